@@ -1,0 +1,137 @@
+"""What loopcheck needs from an engine. docs/adapters.md is the guide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from types import TracebackType
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+
+from loopcheck.errors import AdapterError, EngineCrash, UsageError
+from loopcheck.probe import Probe
+from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.case import Options
+from loopcheck_strategies.oracle import Lane, Path
+from loopcheck_strategies.values import Json
+from loopcheck_strategies.workflow import Workflow
+
+if TYPE_CHECKING:
+    from loopcheck.reproduction import Reproduction
+
+Status: TypeAlias = Literal["paused", "done", "failed", "refused"]
+
+
+@dataclass(slots=True)
+class Pending:
+    """An ask that the engine lists as open."""
+
+    step: str
+    id: str | None = None
+    lane: Lane = ()
+
+
+@dataclass(slots=True)
+class Answer:
+    """A value for the ask `id` or, if that is None, a bare one. `step` tells a form from a select."""
+
+    step: str
+    value: Json
+    id: str | None = None
+
+
+@dataclass(slots=True)
+class Outcome:
+    """How one request ended. `refused` means that the engine turned the answer down, as its docs say it may."""
+
+    status: Status
+    pending: Sequence[Pending] = ()
+    replies: Sequence[str] = ()
+    error: str | None = None
+
+
+class Entry(NamedTuple):
+    """One executed step in the engine's own record."""
+
+    step: str
+    path: Path = ()
+
+
+@dataclass(slots=True)
+class Total:
+    """What the engine says that one iteration or call used or, with the empty path, the whole run."""
+
+    path: Path = ()
+    points: float | None = None
+    seconds: float | None = None
+    rows_claimed: int | None = None
+    rows_held: int | None = None
+
+
+@dataclass(slots=True)
+class Record:
+    """The engine's account of a finished run. `counters` are its own figures, which pausing must not change."""
+
+    entries: Sequence[Entry] = ()
+    totals: Sequence[Total] = ()
+    counters: dict[str, float] = field(default_factory=dict)
+
+
+class Export(NamedTuple):
+    """A reproduction that runs without loopcheck, and the file suffix that suits it."""
+
+    text: str
+    suffix: str
+
+
+class Session(ABC):
+    """One engine object with one workflow loaded. It may hold several runs, each under the name given to `start`."""
+
+    @abstractmethod
+    def start(self, run: str) -> Outcome: ...
+
+    @abstractmethod
+    def resume(self, run: str, answers: Sequence[Answer]) -> Outcome:
+        """Deliver one answer or, with the `batch` feature, several."""
+
+    def save(self) -> str:
+        """With the `cold` feature: all that the engine stores about this session's runs."""
+        raise AdapterError("the adapter declares 'cold' but its session has no save()")
+
+    def record(self, run: str) -> Record:
+        """With `record`, `partial-record`, `points`, `seconds` or `counters`: the account of a finished run."""
+        raise AdapterError("the adapter declares a record but its session has no record()")
+
+    def close(self) -> None:  # noqa: B027
+        """Called once for every session, also after a crash and, perhaps from another thread, after a hang."""
+
+
+class Adapter(ABC):
+    """Turns workflows into one engine's own constructs."""
+
+    name: str = "engine"
+    version: str = "unknown"
+    capabilities: Capabilities = Capabilities()
+    concurrency: int = 1
+    """Cases to run at once, in threads, for an engine that idles."""
+    fixed_outputs: bool = False
+    """True if tasks run out of the probe's reach, so their outputs are compiled in from `Task.output`."""
+
+    @abstractmethod
+    def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
+        """Build a new engine object. For a cold resume, `saved` is what `Session.save` returned."""
+
+    def export(self, reproduction: "Reproduction") -> Export:
+        raise UsageError(f"the {self.name} adapter cannot export")
+
+    def close(self) -> None:  # noqa: B027
+        """Release what all sessions shared."""
+
+
+class engine_errors:
+    """Wrap calls into the engine: what they raise is a finding, while any other exception is the adapter's fault."""
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
+        if isinstance(error, Exception) and not isinstance(error, EngineCrash | UsageError):
+            raise EngineCrash.from_exception(error) from error

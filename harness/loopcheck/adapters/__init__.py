@@ -1,0 +1,1 @@
+"""The bundled adapters. `loopcheck.engines` finds them by name."""

@@ -1,0 +1,21 @@
+"""Whose fault an error is: the user's, the adapter's or the engine's."""
+
+
+class UsageError(Exception):
+    """Bad usage or bad input. The command line prints the message and exits with 2."""
+
+
+class AdapterError(UsageError):
+    """The adapter is broken, so the case says nothing about the engine."""
+
+
+class EngineCrash(Exception):
+    """The engine raised, exited or sent nonsense. The message should read `ErrorType: text`."""
+
+    @classmethod
+    def from_exception(cls, error: BaseException) -> "EngineCrash":
+        return cls(f"{type(error).__name__}: {error}")
+
+
+class EngineHang(BaseException):
+    """The case ran out of time. Not an `Exception`, so that no engine's error handling swallows it."""

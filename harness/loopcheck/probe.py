@@ -1,0 +1,42 @@
+"""The ground truth of what ran and what it saw, kept outside the engine's state."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from loopcheck_strategies.oracle import Lane
+from loopcheck_strategies.values import Json, Seen, copied
+
+
+class TaskRun(NamedTuple):
+    step: str
+    lane: Lane
+    saw: list[Seen]
+
+
+class Probe:
+    """Every task body calls `task`, and takes its output from it."""
+
+    __slots__ = ("_perform", "log", "seconds")
+
+    def __init__(self, perform: Callable[[TaskRun], tuple[Json, float]]) -> None:
+        """`perform` gives a task's output and how long it takes."""
+        self._perform = perform
+        self.log: list[TaskRun] = []
+        self.seconds = 0.0
+
+    def task(self, step: str, saw: Sequence[Seen] = (), lane: Sequence[str] = ()) -> Json:
+        """Report that `step` ran and saw one value, or `MISSING`, for each of its `reads`."""
+        run = TaskRun(step, as_lane(lane), [copied(value) for value in saw])
+        self.log.append(run)
+        output, seconds = self._perform(run)
+        self.seconds += seconds
+        return copied(output)
+
+    def clock(self) -> float:
+        """The clock to inject into the engine. Only tasks and the waiting human move it."""
+        return self.seconds
+
+
+def as_lane(parts: Sequence[object]) -> Lane:
+    """A lane is text even if the engine has mangled it."""
+    return tuple(map(str, parts)) if parts else ()

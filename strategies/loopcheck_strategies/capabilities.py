@@ -1,0 +1,75 @@
+"""What an engine can do. The grammar generates nothing else."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Final, Literal, TypeAlias, get_args
+
+from loopcheck_strategies.values import Json
+
+WorkflowFeature: TypeAlias = Literal[
+    "task",
+    "ask",
+    "for_each",
+    "reply",
+    "set",
+    "add",
+    "select",
+    "interview",
+    "if",
+    "repeat",
+    "stop",
+    "concurrent",
+    "parallel",
+    "call",
+    "fail",
+    "caught-fail",
+    "attempt",
+    "index",
+    "repeat-index",
+    "collect",
+    "last-result",
+    "call-result",
+    "dynamic-items",
+    "empty-loop",
+]
+ValueFeature: TypeAlias = Literal["null", "mixed-items", "retyping", "two-number-types"]
+ScriptFeature: TypeAlias = Literal["by-id", "bare", "batch", "resend", "ambiguous", "cold", "second-run"]
+EvidenceFeature: TypeAlias = Literal["pending-view", "record", "partial-record", "points", "seconds", "counters"]
+Feature: TypeAlias = Literal[WorkflowFeature, ValueFeature, ScriptFeature, EvidenceFeature]
+RecordedKind: TypeAlias = Literal["task", "ask", "reply", "set"]
+
+ALL_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(Feature))
+BASIC_FEATURES: Final[frozenset[Feature]] = frozenset({"task", "ask", "for_each"})
+
+# A failure beside a running sibling has no single right result.
+_RACES: Final[Mapping[Feature, frozenset[Feature]]] = {
+    "parallel": frozenset({"fail"}),
+    "concurrent": frozenset({"fail"}),
+}
+
+
+@dataclass(frozen=True)
+class Capabilities:
+    """docs/adapters.md explains each field and feature. Tasks, form asks and `for_each` are always included."""
+
+    features: frozenset[Feature] = frozenset({"bare"})
+    never_inside: Mapping[Feature, frozenset[Feature]] = field(default_factory=dict)
+    options: Mapping[str, tuple[Json, ...]] = field(default_factory=dict)
+    recorded: frozenset[RecordedKind] = frozenset({"task", "ask"})
+    intended: Mapping[str, str] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "features", BASIC_FEATURES.union(self.features))
+        if unknown := self.features.union(self.never_inside, *self.never_inside.values()) - ALL_FEATURES:
+            raise ValueError(f"unknown features {sorted(unknown)}; the features are {sorted(ALL_FEATURES)}")
+        if not self.features & {"bare", "by-id"}:
+            raise ValueError("an engine needs a way to take an answer: declare 'bare', 'by-id' or both")
+        if lacking := [name for name, values in self.options.items() if not values]:
+            raise ValueError(f"option {lacking[0]!r} has no values")
+
+    def banned_inside(self, container: Feature) -> frozenset[Feature]:
+        return _RACES.get(container, frozenset()).union(self.never_inside.get(container, ()))
+
+
+EVERYTHING: Final = Capabilities(ALL_FEATURES)

@@ -1,0 +1,50 @@
+"""A case: a workflow, and a script of how the human behaves."""
+
+from dataclasses import dataclass, field
+from typing import Literal, TypeAlias
+
+from pydantic import StrictBool, StrictInt
+
+from loopcheck_strategies.values import Json
+from loopcheck_strategies.workflow import Ask, Name, Workflow
+
+Send: TypeAlias = Literal["id", "bare", "batch"]
+Stray: TypeAlias = Literal["repeat", "late", "ambiguous"]
+Options: TypeAlias = dict[str, Json]
+
+
+@dataclass(slots=True)
+class Move:
+    """What the human does at one pause."""
+
+    send: Send = "id"
+    pick: StrictInt = 0
+    cold: StrictBool = False
+    stray: Stray | None = None
+
+
+@dataclass(slots=True)
+class Script:
+    answers: dict[Name, tuple[Json, ...]] = field(default_factory=dict)
+    moves: tuple[Move, ...] = ()
+    second_run: StrictBool = False
+    options: Options = field(default_factory=dict)
+
+    def answer(self, ask: Ask, occurrence: int, run: int = 0) -> Json:
+        """The scripted answer or, where there is none, a unique tag, so that a reused answer shows."""
+        scripted = self.answers.get(ask.id, ())
+        if run == 0 and occurrence < len(scripted):
+            return scripted[occurrence]
+        if ask.options:
+            return ask.options[(occurrence + run) % len(ask.options)]
+        return f"{ask.id}#{occurrence + 1}{'b' if run else ''}"
+
+
+@dataclass(slots=True)
+class Case:
+    workflow: Workflow
+    script: Script = field(default_factory=Script)
+
+
+class InvalidCase(ValueError):
+    """The case is unreadable, or has no single right result."""
