@@ -1,0 +1,80 @@
+"""The harness's side of the protocol: requests to one engine process, and their replies."""
+
+import json
+import math
+import time
+from contextlib import suppress
+from typing import Final, TypeVar
+
+from pydantic import ValidationError
+
+from loopcheck.errors import AdapterError, EngineCrash
+from loopcheck.probe import Probe
+from loopcheck.protocol import messages as wire
+from loopcheck.protocol.child import Child
+from loopcheck.protocol.quoting import explain, quote
+
+HELLO_SECONDS = 60.0
+
+_Reply = TypeVar("_Reply", bound=wire.FromEngine)
+_GUIDE: Final = "docs/protocol.md describes the protocol."
+
+
+class Client:
+    def __init__(self, command: str) -> None:
+        self.child = Child(command)
+        self.probe: Probe | None = None
+        """Where task reports go: the probe of the latest session."""
+        self.waiting = False
+        """True while a request has had no reply."""
+        self._command = command
+        self._engine: wire.Engine | None = None
+
+    def greet(self) -> wire.Engine:
+        """Say hello, once. A process that cannot even do that is a broken adapter, not a finding."""
+        if not self._engine:
+            try:
+                self._engine = self.request(wire.Hello(wire.PROTOCOL), wire.Engine, HELLO_SECONDS)
+            except EngineCrash as crash:
+                raise AdapterError(f"{self._command!r} did not answer 'hello'. {crash}\n{_GUIDE}") from None
+        return self._engine
+
+    def request(self, request: wire.ToEngine, reply_type: type[_Reply], seconds: float = math.inf) -> _Reply:
+        """Send a request, and answer task reports until its reply comes."""
+        self.waiting = True
+        try:
+            line, reply = self._converse(request, time.monotonic() + seconds)
+            if not isinstance(reply, reply_type | wire.Failure):
+                raise EngineCrash(f"ProtocolError: this line is no reply to {request.type!r}: {quote(line)}")
+        except BaseException:
+            # After a hang, an interrupt or a bad line, the two sides no longer agree on whose turn it is.
+            self.child.kill()
+            raise
+        self.waiting = False
+        if isinstance(reply, wire.Failure):
+            raise (EngineCrash if reply.type == "crash" else AdapterError)(reply.message)
+        return reply
+
+    def _converse(self, message: wire.ToEngine, deadline: float) -> tuple[bytes, wire.FromEngine]:
+        while True:
+            self.child.send(wire.TO_ENGINE.dump_json(message))
+            while not (line := self.child.receive(deadline)).strip():
+                pass
+            if not self._engine:
+                self._refuse_other_version(line)
+            try:
+                reply = wire.FROM_ENGINE.validate_json(line)
+            except ValidationError as error:
+                raise EngineCrash(f"ProtocolError: {explain(line, error)}") from None
+            if not (isinstance(reply, wire.TaskReport) and self.probe):
+                return line, reply
+            output = self.probe.task(reply.step, [wire.from_read(read) for read in reply.saw], reply.lane)
+            message = wire.Output(output, self.probe.seconds)
+
+    def _refuse_other_version(self, line: bytes) -> None:
+        """Checked before the rest of the line, which another version may shape differently."""
+        with suppress(ValueError, TypeError, KeyError, RecursionError):
+            if (version := json.loads(line)["protocol"]) != wire.PROTOCOL:
+                raise AdapterError(
+                    f"{self._command!r} speaks protocol {version!r}, but this loopcheck speaks protocol {wire.PROTOCOL}"
+                )

@@ -1,0 +1,78 @@
+"""A `Reproduction` in a shape that JSON can carry: steps by id, and no tuples as keys."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from loopcheck.history import Request
+from loopcheck.reproduction import Reproduction
+from loopcheck_strategies.case import Options
+from loopcheck_strategies.oracle import Expected, Lane, Occurrence, Path
+from loopcheck_strategies.values import Json
+from loopcheck_strategies.workflow import Workflow
+
+
+@dataclass(slots=True)
+class FlatOccurrence:
+    """One execution of a task or an ask. `after` has the positions of those that must finish just before it."""
+
+    step: str
+    lane: Lane
+    path: Path
+    after: tuple[int, ...]
+    saw: list[Json]
+    output: Json
+
+
+@dataclass(slots=True)
+class FlatExpected:
+    """The right result of one run. `effects` are the executed reply, set, stop and fail steps."""
+
+    status: Literal["done", "failed"]
+    occurrences: list[FlatOccurrence]
+    effects: list[tuple[str, Path]]
+    points: list[tuple[Path, int]]
+
+
+@dataclass(slots=True)
+class FlatReproduction:
+    """A workflow, what the human sent, and the right result of each run."""
+
+    workflow: Workflow
+    options: Options
+    requests: list[Request]
+    expected: list[FlatExpected]
+    counters: dict[str, float]
+    description: str
+
+
+def flatten(whole: Reproduction) -> FlatReproduction:
+    expected = [
+        FlatExpected(
+            run.status,
+            [
+                FlatOccurrence(one.step.id, one.lane, one.path, one.after, one.saw, one.output)
+                for one in run.occurrences
+            ],
+            [(step.id, path) for step, path in run.effects],
+            list(run.points.items()),
+        )
+        for run in whole.expected
+    ]
+    return FlatReproduction(whole.workflow, whole.options, whole.requests, expected, whole.counters, whole.description)
+
+
+def unflatten(flat: FlatReproduction) -> Reproduction:
+    steps = {step.id: step for step in flat.workflow.steps()}
+    expected = [_expected(run, steps) for run in flat.expected]
+    return Reproduction(flat.workflow, flat.options, flat.requests, expected, flat.counters, flat.description)
+
+
+def _expected(flat: FlatExpected, steps: dict[str, Any]) -> Expected:
+    run = Expected(flat.status, effects=[(steps[step], path) for step, path in flat.effects], points=dict(flat.points))
+    for order, one in enumerate(flat.occurrences):
+        occurrence = Occurrence(order, steps[one.step], one.lane, one.path, one.after, one.saw, one.output)
+        run.occurrences.append(occurrence)
+        run.by_place.setdefault((one.step, one.lane), []).append(occurrence)
+        if occurrence.step.kind == "ask":
+            run.asks.append(occurrence)
+    return run

@@ -1,0 +1,153 @@
+"""The engine's side of the protocol, for any Python adapter."""
+
+import os
+import sys
+import threading
+import traceback
+from functools import cache, partial
+from typing import BinaryIO
+
+from pydantic import ValidationError
+
+from loopcheck.adapter import Adapter, Session
+from loopcheck.errors import AdapterError, EngineCrash, UsageError
+from loopcheck.probe import Probe, TaskRun
+from loopcheck.protocol import messages as wire
+from loopcheck.protocol.quoting import explain
+from loopcheck.protocol.reproduction import unflatten
+from loopcheck_strategies.values import Json
+
+
+@cache
+def reserve_streams() -> tuple[BinaryIO, BinaryIO]:
+    """Take stdin and stdout for the protocol, and send all other output to stderr, that of C code and children too.
+
+    Call it before importing an engine, which may print as it loads.
+    """
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nothing = os.open(os.devnull, os.O_RDONLY)
+    os.dup2(nothing, 0)
+    os.close(nothing)
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    return requests, replies
+
+
+def serve(adapter: Adapter) -> None:
+    """Answer requests on stdin until it ends, then close the adapter."""
+    server = _Server(adapter, *reserve_streams())
+    try:
+        server.run()
+    finally:
+        server.close_session()
+        adapter.close()
+
+
+class _Server:
+    def __init__(self, adapter: Adapter, requests: BinaryIO, replies: BinaryIO) -> None:
+        self._adapter = adapter
+        self._requests = requests
+        self._replies = replies
+        self._session: Session | None = None
+        self._opened = 0
+        self._probe = self._new_probe()
+        # Tasks may run in any thread. Each line is sent, and its answer read, under this lock.
+        self._turn = threading.Lock()
+
+    def run(self) -> None:
+        line = self._requests.readline()
+        while line:
+            reply = self._reply_to(line)
+            with self._turn:
+                line = self._exchange(reply)
+
+    def close_session(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            session.close()
+
+    def _exchange(self, line: bytes) -> bytes:
+        self._replies.write(line + b"\n")
+        self._replies.flush()
+        return self._requests.readline()
+
+    def _reply_to(self, line: bytes) -> bytes:
+        try:
+            return wire.FROM_ENGINE.dump_json(self._handle(_parse(line)), warnings=False)
+        except EngineCrash as crash:
+            failure = wire.Failure("crash", str(crash))
+        except UsageError as error:
+            failure = wire.Failure("error", str(error))
+        except Exception as error:
+            traceback.print_exc()
+            failure = wire.Failure("error", f"{type(error).__name__}: {error}")
+        return wire.FROM_ENGINE.dump_json(failure)
+
+    def _handle(self, request: wire.ToEngine) -> wire.FromEngine:
+        match request:
+            case wire.Hello():
+                return _introduce(self._adapter)
+            case wire.Open():
+                self.close_session()
+                self._opened += 1
+                self._probe = self._new_probe()
+                self._session = self._adapter.open(request.workflow, self._probe, request.options, request.saved)
+                return wire.Ok()
+            case wire.Close():
+                self.close_session()
+                return wire.Ok()
+            case wire.WriteExport():
+                return wire.ExportReply(*self._adapter.export(unflatten(request.reproduction)))
+            case wire.Output():
+                raise AdapterError("an 'output' arrived, but no task is waiting for one")
+        if not self._session:
+            raise AdapterError(f"a {request.type!r} arrived before an 'open'")
+        return self._handle_in(self._session, request)
+
+    def _handle_in(
+        self, session: Session, request: wire.Start | wire.Resume | wire.Save | wire.ReadRecord
+    ) -> wire.FromEngine:
+        if isinstance(request, wire.Save):
+            return wire.Saved(session.save())
+        if isinstance(request, wire.ReadRecord):
+            record = session.record(request.run)
+            return wire.RecordReply(record.entries, record.totals, record.counters)
+        self._probe.seconds = request.clock
+        if isinstance(request, wire.Start):
+            outcome = session.start(request.run)
+        else:
+            outcome = session.resume(request.run, request.answers)
+        return wire.OutcomeReply(outcome.status, outcome.pending, outcome.replies, outcome.error)
+
+    def _new_probe(self) -> Probe:
+        return Probe(partial(self._report, self._opened))
+
+    def _report(self, opened: int, task: TaskRun) -> tuple[Json, float]:
+        report = wire.TaskReport(task.step, [wire.to_read(seen) for seen in task.saw], list(task.lane))
+        with self._turn:
+            if opened != self._opened:
+                raise AdapterError(f"{task.step} ran after its session was closed")
+            output = _parse(self._exchange(wire.FROM_ENGINE.dump_json(report)))
+            if not isinstance(output, wire.Output):
+                raise AdapterError(f"{task.step} was waiting for its 'output', but a {output.type!r} arrived")
+            self._probe.seconds = output.clock
+        return output.value, 0.0
+
+
+def _parse(line: bytes) -> wire.ToEngine:
+    try:
+        return wire.TO_ENGINE.validate_json(line)
+    except ValidationError as error:
+        raise AdapterError(explain(line, error)) from None
+
+
+def _introduce(adapter: Adapter) -> wire.Engine:
+    return wire.Engine(
+        wire.PROTOCOL,
+        adapter.name,
+        adapter.version,
+        adapter.capabilities,
+        adapter.concurrency,
+        adapter.fixed_outputs,
+        exports=type(adapter).export is not Adapter.export,
+    )
