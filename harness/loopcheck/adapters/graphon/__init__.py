@@ -1,0 +1,53 @@
+"""graphon, Dify's workflow engine. docs/engines/graphon.md describes the mapping."""
+
+from importlib.metadata import version
+
+from loopcheck.adapters.graphon import runtime
+from loopcheck.adapters.graphon.compiler import graph_source
+from loopcheck.adapters.native import NativeAdapter
+from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.case import Options
+from loopcheck_strategies.workflow import Workflow
+
+_CAPABILITIES = Capabilities(
+    features=frozenset(
+        {
+            *("reply", "set", "add", "select", "if", "repeat", "stop", "concurrent", "parallel"),
+            *("fail", "caught-fail", "attempt"),
+            *("index", "repeat-index", "collect", "dynamic-items", "empty-loop"),
+            *("null", "mixed-items", "two-number-types"),
+            *("by-id", "batch", "cold", "second-run"),
+            *("record", "points", "counters"),
+        }
+    ),
+    never_inside={"for_each": frozenset({"set", "add", "stop"})},
+    options={
+        "variables": ("loop", "conversation"),
+        "workers": (5, 1),
+        "parallel_nums": (10, 2),
+        "caught_fail": ("fail-branch", "default-value", "retry"),
+        "attempt": ("loop", "iteration"),
+    },
+    recorded=frozenset({"task", "ask", "reply", "set"}),
+    intended={
+        "a paused human-input node starts again under the same execution id": "graphon/engine/event/processor.py",
+        "an iteration's writes to variables stay in that iteration": "graphon/engine/container_handler/builtin/loop.py",
+        "a pause holds back every node that has not started, in all branches": "graphon/engine/worker/worker_pool.py",
+    },
+    notes=(
+        "graphon leaves forms to its host, so the adapter keeps them, keyed by graphon's node execution ids.",
+        "A repeat's index is a loop variable that an assigner counts up.",
+    ),
+)
+
+
+class GraphonAdapter(NativeAdapter):
+    name = "graphon"
+    version = version("graphon")
+    capabilities = _CAPABILITIES
+    concurrency = 12
+    runtime = runtime
+    engine_package = "graphon"
+
+    def source(self, workflow: Workflow, options: Options) -> str:
+        return graph_source(workflow, options)
