@@ -1,0 +1,50 @@
+"""LangGraph 1.x, on its own graphs, subgraphs, tasks and interrupts. docs/engines/langgraph.md has the mapping."""
+
+from importlib.metadata import version
+
+from loopcheck.adapters.langgraph import runtime as langgraph_runtime
+from loopcheck.adapters.langgraph.source import source
+from loopcheck.adapters.native import NativeAdapter
+from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
+from loopcheck_strategies.case import Options
+from loopcheck_strategies.workflow import Workflow
+
+CAPABILITIES = Capabilities(
+    features=ALL_FEATURES - {"partial-record", "seconds", "counters"},
+    options={
+        "api": ("graph", "functional", "tasks-in-nodes", "graphs-in-entrypoint"),
+        "nesting": ("inline", "containers", "bodies"),
+        "subgraphs": ("added", "invoked"),
+        "routing": ("edges", "conditional", "command", "parent"),
+        "join": ("barrier", "deferred"),
+        "asks": ("direct", "in-task"),
+        "errors": ("except", "handler"),
+        "saver": ("memory", "sqlite"),
+        "durability": ("async", "sync", "exit"),
+        "async": (False, True),
+        "method": ("invoke", "stream"),
+        "checkpoint_id": (False, True),
+        "pending": ("result", "state", "tasks"),
+    },
+    intended={
+        "The interrupted node, and a node or entrypoint that calls a subgraph, restart from their top.": (
+            "https://docs.langchain.com/oss/python/langgraph/interrupts"
+        ),
+    },
+    notes=(
+        "LangGraph has no loop index or usage total. Indexes and points ride in state channels, "
+        "so those checks test channels and reducers.",
+        "The record and the points are checked only with api=graph: the functional API has no channels to hold them.",
+    ),
+)
+
+
+class LangGraphAdapter(NativeAdapter):
+    name = "langgraph"
+    version = version("langgraph")
+    capabilities = CAPABILITIES
+    runtime = langgraph_runtime
+    engine_package = "langgraph"
+
+    def source(self, workflow: Workflow, options: Options) -> str:
+        return source(workflow, options)

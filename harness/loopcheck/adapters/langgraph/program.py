@@ -1,0 +1,165 @@
+"""What the graph and the functional compiler share: the text being written, and the names of state channels."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from loopcheck_strategies.case import Options
+from loopcheck_strategies.workflow import (
+    Ask,
+    Block,
+    Call,
+    Condition,
+    Const,
+    ForEach,
+    Interview,
+    Parallel,
+    Ref,
+    Repeat,
+    Set,
+    Step,
+    Stop,
+    Subworkflow,
+    Task,
+    Value,
+    blocks_of,
+)
+
+Update = dict[str, str]
+"""An expression for each channel that is written."""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Where a step stands. `lane` and `path` are expressions that read the state."""
+
+    lane: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    loop: str = ""
+
+    def inside(self, loop: ForEach | Repeat) -> "Scope":
+        concurrent = isinstance(loop, ForEach) and loop.concurrent
+        lane = (*self.lane, read(f"{loop.id}_item")) if concurrent else self.lane
+        return replace(self, lane=lane, path=(*self.path, f"[{loop.id!r}, {read(f'{loop.id}_index')}]"), loop=loop.id)
+
+
+CALLED = Scope(lane=("*state['lane']",), path=("*state['path']",))
+
+
+@dataclass
+class Program:
+    options: Options
+    subworkflows: dict[str, Subworkflow]
+    definitions: list[str] = field(default_factory=list)
+
+    @property
+    def await_(self) -> str:
+        return "await " if self.options["async"] else ""
+
+    def define(self, name: str, body: Iterable[str], parameters: str = "state", decorator: str = "") -> None:
+        head = f"{'async ' if self.options['async'] else ''}def {name}({parameters}):"
+        self.definitions += [*([decorator] if decorator else []), head, *indent(body), ""]
+
+    def invoke(self, runnable: str, argument: str = "state") -> str:
+        return f"await {runnable}.ainvoke({argument})" if self.options["async"] else f"{runnable}.invoke({argument})"
+
+    def result(self, future: str) -> str:
+        return f"await {future}" if self.options["async"] else f"{future}.result()"
+
+    def ask(self, step: Ask, scope: Scope) -> str:
+        """An expression that gives the answer."""
+        if self.options["asks"] == "direct":
+            return question(step, listed(scope.lane))
+        self.define(f"{step.id}_task", [f"return {question(step, 'lane')}"], "lane", "@task")
+        return self.result(f"{step.id}_task({listed(scope.lane)})")
+
+    def call(self, step: Call, scope: Scope) -> tuple[str, Update]:
+        """The sub-workflow's input, and what the caller takes from its `result`."""
+        called = self.subworkflows[step.workflow]
+        given = {
+            "lane": listed((*scope.lane, repr(step.id))),
+            "path": listed((*scope.path, f"[{step.id!r}, 0]")),
+            f"{called.name}_input": value(step.input),
+            **initial(called.variables),
+        }
+        return literal(given), {f"{step.id}_output": f"result[{channel(called.result)!r}]"} if called.result else {}
+
+
+def channel(ref: Ref) -> str:
+    return f"{ref.name}_{ref.source}"
+
+
+def read(name: str) -> str:
+    return f"state[{name!r}]"
+
+
+def value(source: Value) -> str:
+    return repr(source.value) if isinstance(source, Const) else read(channel(source))
+
+
+def holds(condition: Condition) -> str:
+    return f"{value(condition.ref)} == {condition.equals!r}"
+
+
+def seen(step: Task) -> str:
+    return listed(f"state.get({channel(ref)!r}, ...)" for ref in step.reads)
+
+
+def question(step: Ask, lane: str) -> str:
+    return f"interrupt({{'step': {step.id!r}, 'lane': {lane}}})"
+
+
+def initial(variables: dict[str, object]) -> Update:
+    return {f"{name}_variable": repr(start) for name, start in variables.items()}
+
+
+def assignment(step: Set | Stop, scope: Scope) -> Update:
+    if isinstance(step, Stop):
+        return {f"{scope.loop}_stop": "True"}
+    name = f"{step.variable}_variable"
+    return {name: f"{read(name)} + {value(step.value)}" if step.add else value(step.value)}
+
+
+def written(block: Block, scope: Scope) -> list[str]:
+    """The channels that a block writes for the steps after it."""
+    return list(dict.fromkeys([*_outputs(block), *_assigned(block, scope)]))
+
+
+def _outputs(block: Block) -> Iterable[str]:
+    for step in block:
+        if isinstance(step, Parallel | Interview):
+            for inner in blocks_of(step):
+                yield from _outputs(inner)
+        elif isinstance(step, Task | Ask | Call) or (isinstance(step, ForEach | Repeat) and step.result):
+            yield f"{step.id}_output"
+
+
+def _assigned(block: Block, scope: Scope) -> Iterable[str]:
+    for step in block:
+        if isinstance(step, Set) or (isinstance(step, Stop) and scope.loop):
+            yield from assignment(step, scope)
+        for inner in blocks_of(step):
+            yield from _assigned(inner, Scope() if isinstance(step, ForEach | Repeat) else scope)
+
+
+def has_stop(loop: ForEach | Repeat) -> bool:
+    return f"{loop.id}_stop" in _assigned(loop.body, Scope(loop=loop.id))
+
+
+def is_container(step: Step) -> bool:
+    return bool(blocks_of(step)) and not isinstance(step, Interview)
+
+
+def listed(items: Iterable[str]) -> str:
+    return f"[{', '.join(items)}]"
+
+
+def literal(update: Update) -> str:
+    return "{" + ", ".join(f"{name!r}: {expression}" for name, expression in update.items()) + "}"
+
+
+def picked(names: Iterable[str]) -> str:
+    return f"pick({', '.join(['state', *map(repr, names)])})"
+
+
+def indent(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" if line else "" for line in lines] or ["    pass"]

@@ -1,0 +1,220 @@
+"""Builds and drives a LangGraph workflow through LangGraph's public API."""
+
+import asyncio
+import base64
+import pickle
+import sqlite3
+from collections.abc import AsyncIterator, Callable
+from typing import Annotated, Any, TypedDict
+
+import aiosqlite
+import langsmith
+from langchain_core.callbacks import BaseCallbackHandler, dispatch_custom_event
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.checkpoint.sqlite import SqliteSaver
+from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.config import get_stream_writer
+from langgraph.types import Command
+
+Data = dict[str, Any]
+
+
+class Failure(Exception):
+    """The error that a workflow raises on purpose."""
+
+
+def extend(old: list[Any], new: list[Any] | None) -> list[Any]:
+    """A reducer that appends, and that None clears."""
+    return [] if new is None else old + new
+
+
+def schema(*values: str, lists: tuple[str, ...] = (), channel: object = extend) -> Any:
+    """A state schema with a last-value channel for each of `values`, and an appending one for each of `lists`."""
+    fields = dict.fromkeys(values, Any) | dict.fromkeys(lists, Annotated[list, channel])
+    return TypedDict("State", fields, total=False)  # type: ignore[operator]
+
+
+def pick(state: Data, *names: str) -> Data:
+    return {name: state[name] for name in names if name in state}
+
+
+def say(text: str) -> None:
+    """Send a reply both ways: a streaming client reads the custom stream, and any other has a callback."""
+    get_stream_writer()(text)
+    dispatch_custom_event("reply", text)
+
+
+class Replies(BaseCallbackHandler):
+    run_inline = True
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+
+    def on_custom_event(self, name: str, data: Any, **_: Any) -> None:
+        self.texts.append(data)
+
+
+class Engine:
+    """One compiled workflow and its checkpointer. A run is a thread."""
+
+    def __init__(self, build: Callable[..., Any], task: Callable[..., Any], options: Data, saved: str | None) -> None:
+        self.options = options
+        self.loop = asyncio.new_event_loop() if options["async"] else None
+        stored, self.streamed = pickle.loads(base64.b64decode(saved)) if saved else (None, {})
+        self.saver = self.memory_saver(stored) if options["saver"] == "memory" else self.sqlite_saver(stored)
+        self.graph = build(task, self.saver)
+
+    def memory_saver(self, stored: Data | None) -> Any:
+        saver = InMemorySaver()
+        for name, table in (stored or {}).items():
+            getattr(saver, name).update(table)
+        return saver
+
+    def sqlite_saver(self, stored: bytes | None) -> Any:
+        self.database = sqlite3.connect(":memory:", check_same_thread=False)
+        if stored:
+            self.database.deserialize(stored)
+
+        async def connect() -> Any:
+            return AsyncSqliteSaver(await aiosqlite.Connection(lambda: self.database, iter_chunk_size=64))
+
+        return self.loop.run_until_complete(connect()) if self.loop else SqliteSaver(self.database)
+
+    def save(self) -> str:
+        stored: Data | bytes
+        if self.options["saver"] == "memory":
+            stored = {name: dict(table) for name, table in vars(self.saver).items() if isinstance(table, dict)}
+        else:
+            stored = self.database.serialize()
+        return base64.b64encode(pickle.dumps((stored, self.streamed))).decode()
+
+    def close(self) -> None:
+        if self.loop:
+            if self.options["saver"] == "sqlite":
+                self.loop.run_until_complete(self.saver.conn.close())
+            self.loop.close()
+        elif self.options["saver"] == "sqlite":
+            self.database.close()
+
+    def start(self, run: str) -> Data:
+        return self.request(run, {"lane": [], "path": []}, thread(run))
+
+    def resume(self, run: str, answers: list[Data]) -> Data:
+        bare = answers[0]["id"] is None
+        resume = answers[0]["value"] if bare else {answer["id"]: answer["value"] for answer in answers}
+        config = self.state(run).config if self.options["checkpoint_id"] else thread(run)
+        try:
+            return self.request(run, Command(resume=resume), config)
+        except RuntimeError as error:
+            if "multiple pending interrupts" not in str(error):
+                raise
+            return {"status": "refused", "error": str(error), "pending": pending(self.state(run).interrupts)}
+
+    def request(self, run: str, message: Any, config: Data) -> Data:
+        replies = Replies()
+        # A task that waits for another holds a thread, so the default pool is too small for nested tasks.
+        config = {**config, "recursion_limit": 1_000_000, "max_concurrency": None if self.loop else 1000}
+        try:
+            with langsmith.tracing_context(enabled=False):
+                interrupts = getattr(self, self.options["method"])(run, message, config, replies)
+        except Failure:
+            return {"status": "failed", "replies": replies.texts}
+        paused = bool(interrupts)
+        if self.options["pending"] != "result":
+            state = self.state(run)
+            in_tasks = [interrupt for task in state.tasks for interrupt in task.interrupts]
+            interrupts = state.interrupts if self.options["pending"] == "state" else in_tasks
+            paused = bool(state.next or interrupts)
+        return {"status": "paused" if paused else "done", "pending": pending(interrupts), "replies": replies.texts}
+
+    def invoke(self, run: str, message: Any, config: Data, replies: Replies) -> list[Any]:
+        config = {**config, "callbacks": [replies]}
+        result = self.call(self.graph, "invoke", message, config, durability=self.options["durability"])
+        return list((result or {}).get("__interrupt__", ()))
+
+    def stream(self, run: str, message: Any, config: Data, replies: Replies) -> list[Any]:
+        interrupts: list[Any] = []
+
+        def read(namespace: tuple[str, ...], mode: str, chunk: Any) -> None:
+            if mode == "custom":
+                replies.texts.append(chunk)
+            elif "__interrupt__" in chunk:
+                interrupts.extend(() if namespace else chunk["__interrupt__"])
+            elif self.options["api"] == "graph" and not chunk.get("__metadata__", {}).get("cached"):
+                self.streamed.setdefault(run, []).extend(own_entries(chunk))
+
+        settings = {"stream_mode": ["updates", "custom"], "subgraphs": True, "durability": self.options["durability"]}
+        self.each(self.graph, "stream", lambda part: read(*part), message, config, **settings)
+        return interrupts
+
+    def record(self, run: str) -> Data | None:
+        if self.options["api"] != "graph":
+            return None
+        ledger = list(self.state(run).values.get("ledger", ()))
+        ledger += self.ledgers_of_failed_subgraphs(run)
+        points: dict[tuple[Any, ...], int] = {(): 0}
+        for entry in ledger:
+            path = tuple(map(tuple, entry["path"]))
+            for depth in range(len(path) + 1):
+                points[path[:depth]] = points.get(path[:depth], 0) + entry.get("points", 0)
+        return {
+            "entries": [(entry["step"], entry["path"]) for entry in self.streamed.get(run, ledger)],
+            "totals": [{"path": path, "points": total} for path, total in points.items()],
+        }
+
+    def ledgers_of_failed_subgraphs(self, run: str) -> list[Data]:
+        """A subgraph that raises returns nothing to its parent, so its ledger is only in its last checkpoint."""
+        last: Data = {}
+        self.each(
+            self.saver,
+            "list",
+            lambda row: last.setdefault(row.config["configurable"]["checkpoint_ns"], row),
+            thread(run),
+        )
+        return [
+            entry
+            for namespace, row in last.items()
+            if namespace and any(channel == "__error__" for _, channel, _ in row.pending_writes)
+            for entry in row.checkpoint["channel_values"].get("ledger", ())
+        ]
+
+    def state(self, run: str) -> Any:
+        return self.call(self.graph, "get_state", thread(run))
+
+    def call(self, target: Any, method: str, *arguments: Any, **settings: Any) -> Any:
+        """Call `method`, or its async twin."""
+        if self.loop:
+            return self.loop.run_until_complete(getattr(target, f"a{method}")(*arguments, **settings))
+        return getattr(target, method)(*arguments, **settings)
+
+    def each(self, target: Any, method: str, read: Callable[[Any], None], *arguments: Any, **settings: Any) -> None:
+        """Read all that `method`, or its async twin, yields."""
+
+        async def read_all(items: AsyncIterator[Any]) -> None:
+            async for item in items:
+                read(item)
+
+        if self.loop:
+            self.loop.run_until_complete(read_all(getattr(target, f"a{method}")(*arguments, **settings)))
+        else:
+            for item in getattr(target, method)(*arguments, **settings):
+                read(item)
+
+
+def thread(run: str) -> Data:
+    return {"configurable": {"thread_id": run}}
+
+
+def pending(interrupts: Any) -> list[Data]:
+    return [{"id": interrupt.id, **interrupt.value} for interrupt in interrupts]
+
+
+def own_entries(update: Data) -> list[Data]:
+    """The ledger entries that a node made itself, without those that a subgraph's node passes on."""
+    return [
+        entry
+        for node, writes in update.items()
+        if isinstance(writes, dict)
+        for entry in writes.get("ledger") or ()
+        if entry.get("node", entry["step"]) == node
+    ]

@@ -1,0 +1,78 @@
+"""Turns a workflow into the Python source of a LangGraph program."""
+
+from collections.abc import Iterator
+
+from loopcheck.adapters.langgraph.graph import GraphCompiler
+from loopcheck.adapters.langgraph.program import CALLED, Program, Scope, channel, has_stop, indent, initial, literal
+from loopcheck_strategies.case import Options
+from loopcheck_strategies.workflow import Ask, Call, ForEach, Repeat, Subworkflow, Task, Workflow
+
+_IMPORTS = {
+    "NodeError": "langgraph.errors",
+    "entrypoint": "langgraph.func",
+    "task": "langgraph.func",
+    "END": "langgraph.graph",
+    "START": "langgraph.graph",
+    "StateGraph": "langgraph.graph",
+    "Send": "langgraph.types",
+    "interrupt": "langgraph.types",
+}
+
+
+def source(workflow: Workflow, options: Options) -> str:
+    """Defines `build(work, saver)`, where `work` is what every task calls."""
+    program = Program(options, {called.name: called for called in workflow.subworkflows})
+    for called in workflow.subworkflows:
+        _define_subworkflow(program, called)
+    _define_main(program, workflow)
+    body = "\n".join(indent([*program.definitions, "return main"]))
+    if "StateGraph" in body:
+        body = "\n".join(indent(_schemas(workflow))) + "\n" + body
+    imports = "".join(f"from {module} import {name}\n" for name, module in _IMPORTS.items() if name in body)
+    return f"{imports}\n\ndef build(work, saver):\n{body}\n"
+
+
+def _define_subworkflow(program: Program, called: Subworkflow) -> None:
+    compiler = GraphCompiler(program, called.name)
+    outputs = [channel(called.result)] if called.result else []
+    if program.options["api"] == "functional":
+        compiler.functional.function(called.name, called.body, CALLED, outputs, "@entrypoint()")
+    else:
+        compiler.finish(compiler.block(called.body, CALLED, "END"), outputs)
+
+
+def _define_main(program: Program, workflow: Workflow) -> None:
+    compiler = GraphCompiler(program, "main")
+    variables = initial(workflow.variables)
+    if program.options["api"] in ("functional", "graphs-in-entrypoint"):
+        lines = [f"state = {literal(variables)}", *compiler.functional.block(workflow.body, Scope()), "return {}"]
+        program.define("main", lines, "_", "@entrypoint(checkpointer=saver)")
+    else:
+        first = compiler.block(workflow.body, Scope(), "END")
+        compiler.finish(compiler.node("declare", variables, first) if variables else first, (), "checkpointer=saver")
+
+
+def _schemas(workflow: Workflow) -> list[str]:
+    """A subgraph's input leaves the lists out, or it would hand its parent's entries back."""
+    concurrent = (step for step in workflow.steps() if isinstance(step, ForEach) and step.concurrent and step.result)
+    lists = ("ledger", *(f"{step.id}_results" for step in concurrent))
+    return [
+        f"values = {list(dict.fromkeys(_channels(workflow)))!r}",
+        f"Input, State = schema(*values), schema(*values, lists={lists!r})",
+        "",
+    ]
+
+
+def _channels(workflow: Workflow) -> Iterator[str]:
+    yield from ("lane", "path", *initial(workflow.variables))
+    for called in workflow.subworkflows:
+        yield from (f"{called.name}_input", *initial(called.variables))
+    for step in workflow.steps():
+        if isinstance(step, Task | Ask | Call | ForEach | Repeat):
+            yield f"{step.id}_output"
+        if isinstance(step, ForEach | Repeat):
+            yield f"{step.id}_index"
+            if has_stop(step):
+                yield f"{step.id}_stop"
+        if isinstance(step, ForEach):
+            yield from (f"{step.id}_item", f"{step.id}_items")
