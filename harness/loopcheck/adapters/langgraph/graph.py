@@ -58,6 +58,7 @@ class GraphCompiler:
         self.options = program.options
         self.name = name
         self.wiring: list[str] = []
+        self.tasks: list[str] = []
         self.functional = FunctionalCompiler(program, self.subgraph)
 
     def subgraph(self, name: str, block: Block, scope: Scope, outputs: Sequence[str]) -> None:
@@ -65,7 +66,9 @@ class GraphCompiler:
         child.finish(child.whole(block, scope, "END"), outputs)
 
     def finish(self, first: str, outputs: Sequence[str], settings: str = "") -> None:
-        returned = ", ".join([*map(repr, outputs), "lists=('ledger',)"])
+        returned = ", ".join(map(repr, [*outputs, "ledger"]))
+        if self.tasks and self.options["api"] == "graph" and self.options["breakpoints"] != "none":
+            settings += f"{', ' if settings else ''}interrupt_{self.options['breakpoints']}={self.tasks!r}"
         self.program.definitions += [
             f"builder = StateGraph(State, input_schema=Input, output_schema=schema({returned}))",
             f"builder.add_edge(START, {first})",
@@ -101,13 +104,17 @@ class GraphCompiler:
             self.functional.function(name, block, scope, written(block, scope))
             return self.add(name, after)
         child = GraphCompiler(self.program, f"{name}_graph")
-        if self.options["routing"] != "parent":
-            child.finish(child.whole(block, scope, "END"), written(block, scope))
-            return self.add_subgraph(name, after)
-        update = picked([*written(block, scope), "ledger"])
-        self.program.define(f"{name}_leave", [f"return Command(graph=Command.PARENT, update={update}, goto={after})"])
-        child.finish(child.whole(block, scope, child.add(f"{name}_leave")), ())
-        return self.add_subgraph(name)
+        last, outputs, settings = "END", written(block, scope), ""
+        if self.options["routing"] == "parent":
+            command = f"Command(graph=Command.PARENT, update={picked([*outputs, 'ledger'])}, goto={after})"
+            self.program.define(f"{name}_leave", [f"return {command}"])
+            last, after = child.add(f"{name}_leave"), ""
+        first = child.whole(block, scope, last)
+        # A subgraph that keeps its state has one namespace, so it cannot run beside itself.
+        if self.program.keeps_state and not scope.lane:
+            first, settings = child.node(f"{name}_enter", {"ledger": "None"}, first), "checkpointer=True"
+        child.finish(first, outputs, settings)
+        return self.add_subgraph(name, after)
 
     def add_subgraph(self, name: str, after: str = "", settings: str = "") -> str:
         if self.options["subgraphs"] == "added":
@@ -142,6 +149,7 @@ class GraphCompiler:
         return first
 
     def compile_task(self, step: Task, scope: Scope, after: str) -> str:
+        self.tasks.append(step.id)
         output = f"work({step.id!r}, {seen(step)}, {listed(scope.lane)})"
         ledger = listed([entry(step, scope, points=step.points)])
         return self.node(step.id, {f"{step.id}_output": output, "ledger": ledger}, after)

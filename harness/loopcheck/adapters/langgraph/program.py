@@ -49,6 +49,7 @@ CALLED = Scope(lane=("*state['lane']",), path=("*state['path']",))
 class Program:
     options: Options
     subworkflows: dict[str, Subworkflow]
+    keeps_state: bool
     definitions: list[str] = field(default_factory=list)
 
     @property

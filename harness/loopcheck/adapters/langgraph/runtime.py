@@ -2,9 +2,11 @@
 
 import asyncio
 import base64
+import functools
+import inspect
 import pickle
 import sqlite3
-from collections.abc import AsyncIterator, Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, TypedDict
 
 import aiosqlite
@@ -26,6 +28,10 @@ class Failure(Exception):
 def extend(old: list[Any], new: list[Any] | None) -> list[Any]:
     """A reducer that appends, and that None clears."""
     return [] if new is None else old + new
+
+
+def extend_by_batch(old: list[Any], batch: Sequence[list[Any] | None]) -> list[Any]:
+    return functools.reduce(extend, batch, old)
 
 
 def schema(*values: str, lists: tuple[str, ...] = (), channel: object = extend) -> Any:
@@ -60,6 +66,7 @@ class Engine:
     def __init__(self, build: Callable[..., Any], task: Callable[..., Any], options: Data, saved: str | None) -> None:
         self.options = options
         self.loop = asyncio.new_event_loop() if options["async"] else None
+        self.streamed: dict[str, list[Data]]
         stored, self.streamed = pickle.loads(base64.b64decode(saved)) if saved else (None, {})
         self.saver = self.memory_saver(stored) if options["saver"] == "memory" else self.sqlite_saver(stored)
         self.graph = build(task, self.saver)
@@ -100,23 +107,27 @@ class Engine:
         return self.request(run, {"lane": [], "path": []}, thread(run))
 
     def resume(self, run: str, answers: list[Data]) -> Data:
+        replies = []
+        if self.options["resume"] == "after-none":
+            replies = self.request(run, None, thread(run))["replies"]
         bare = answers[0]["id"] is None
         resume = answers[0]["value"] if bare else {answer["id"]: answer["value"] for answer in answers}
+        update = {"lane": []} if self.options["resume"] == "with-update" and self.options["api"] == "graph" else None
         config = self.state(run).config if self.options["checkpoint_id"] else thread(run)
         try:
-            return self.request(run, Command(resume=resume), config)
+            outcome = self.request(run, Command(resume=resume, update=update), config)
         except RuntimeError as error:
             if "multiple pending interrupts" not in str(error):
                 raise
-            return {"status": "refused", "error": str(error), "pending": pending(self.state(run).interrupts)}
+            outcome = {"status": "refused", "pending": pending(self.state(run).interrupts), "replies": []}
+        return outcome | {"replies": replies + outcome["replies"]}
 
     def request(self, run: str, message: Any, config: Data) -> Data:
         replies = Replies()
-        # A task that waits for another holds a thread, so the default pool is too small for nested tasks.
-        config = {**config, "recursion_limit": 1_000_000, "max_concurrency": None if self.loop else 1000}
         try:
-            with langsmith.tracing_context(enabled=False):
-                interrupts = getattr(self, self.options["method"])(run, message, config, replies)
+            interrupts = self.send(run, message, config, replies)
+            while self.options["breakpoints"] != "none" and not interrupts and self.at_breakpoint(run):
+                interrupts = self.send(run, None, thread(run), replies)
         except Failure:
             return {"status": "failed", "replies": replies.texts}
         paused = bool(interrupts)
@@ -124,58 +135,68 @@ class Engine:
             state = self.state(run)
             in_tasks = [interrupt for task in state.tasks for interrupt in task.interrupts]
             interrupts = state.interrupts if self.options["pending"] == "state" else in_tasks
-            paused = bool(state.next or interrupts)
+            paused = bool(state.next)
         return {"status": "paused" if paused else "done", "pending": pending(interrupts), "replies": replies.texts}
 
-    def invoke(self, run: str, message: Any, config: Data, replies: Replies) -> list[Any]:
-        config = {**config, "callbacks": [replies]}
-        result = self.call(self.graph, "invoke", message, config, durability=self.options["durability"])
-        return list((result or {}).get("__interrupt__", ()))
+    def at_breakpoint(self, run: str) -> bool:
+        return self.options["api"] == "graph" and bool(self.state(run).next)
 
-    def stream(self, run: str, message: Any, config: Data, replies: Replies) -> list[Any]:
+    def send(self, run: str, message: Any, config: Data, replies: Replies) -> Sequence[Any]:
+        """Run the graph until it stops, and give the interrupts that the call itself reports."""
+        # A task that waits for another holds a thread, so the default pool is too small for nested tasks.
+        config = {**config, "recursion_limit": 1_000_000, "max_concurrency": None if self.loop else 1000}
+        method, durability = self.options["method"], self.options["durability"]
+        with langsmith.tracing_context(enabled=False):
+            if method in ("stream-updates", "stream-values"):
+                return self.stream(run, message, config, replies)
+            config["callbacks"] = [replies]
+            if method == "invoke-v2" and "version" in inspect.signature(self.graph.invoke).parameters:
+                return list(
+                    self.call(self.graph, "invoke", message, config, durability=durability, version="v2").interrupts
+                )
+            result = self.call(self.graph, "invoke", message, config, durability=durability)
+            return list((result or {}).get("__interrupt__", ()))
+
+    def stream(self, run: str, message: Any, config: Data, replies: Replies) -> Sequence[Any]:
         interrupts: list[Any] = []
-
-        def read(namespace: tuple[str, ...], mode: str, chunk: Any) -> None:
+        modes = [self.options["method"].removeprefix("stream-"), "custom"]
+        settings = {"stream_mode": modes, "subgraphs": True, "durability": self.options["durability"]}
+        for namespace, mode, chunk in self.each(self.graph, "stream", message, config, **settings):
             if mode == "custom":
                 replies.texts.append(chunk)
-            elif "__interrupt__" in chunk:
-                interrupts.extend(() if namespace else chunk["__interrupt__"])
-            elif self.options["api"] == "graph" and not chunk.get("__metadata__", {}).get("cached"):
+            elif "__interrupt__" in (chunk or {}):
+                interrupts += () if namespace else chunk["__interrupt__"]
+            elif mode == "updates" and self.options["api"] == "graph":
                 self.streamed.setdefault(run, []).extend(own_entries(chunk))
-
-        settings = {"stream_mode": ["updates", "custom"], "subgraphs": True, "durability": self.options["durability"]}
-        self.each(self.graph, "stream", lambda part: read(*part), message, config, **settings)
         return interrupts
 
     def record(self, run: str) -> Data | None:
         if self.options["api"] != "graph":
             return None
         ledger = list(self.state(run).values.get("ledger", ()))
-        ledger += self.ledgers_of_failed_subgraphs(run)
+        for checkpoint in self.failed_subgraphs(run):
+            if self.options["durability"] == "exit" or self.options["ledger"] == "delta":
+                return None  # The checkpoint may be an old one, or hold no whole ledger.
+            ledger += checkpoint["channel_values"].get("ledger", ())
         points: dict[tuple[Any, ...], int] = {(): 0}
         for entry in ledger:
             path = tuple(map(tuple, entry["path"]))
             for depth in range(len(path) + 1):
                 points[path[:depth]] = points.get(path[:depth], 0) + entry.get("points", 0)
         return {
-            "entries": [(entry["step"], entry["path"]) for entry in self.streamed.get(run, ledger)],
+            "entries": [{"step": entry["step"], "path": entry["path"]} for entry in self.streamed.get(run, ledger)],
             "totals": [{"path": path, "points": total} for path, total in points.items()],
         }
 
-    def ledgers_of_failed_subgraphs(self, run: str) -> list[Data]:
-        """A subgraph that raises returns nothing to its parent, so its ledger is only in its last checkpoint."""
+    def failed_subgraphs(self, run: str) -> list[Data]:
+        """The last checkpoint of each. A subgraph that raises hands its parent nothing, not even its ledger."""
         last: Data = {}
-        self.each(
-            self.saver,
-            "list",
-            lambda row: last.setdefault(row.config["configurable"]["checkpoint_ns"], row),
-            thread(run),
-        )
+        for row in self.each(self.saver, "list", thread(run)):
+            last.setdefault(row.config["configurable"]["checkpoint_ns"], row)
         return [
-            entry
+            row.checkpoint
             for namespace, row in last.items()
-            if namespace and any(channel == "__error__" for _, channel, _ in row.pending_writes)
-            for entry in row.checkpoint["channel_values"].get("ledger", ())
+            if namespace and any(name == "__error__" and "Failure" in str(it) for _, name, it in row.pending_writes)
         ]
 
     def state(self, run: str) -> Any:
@@ -187,18 +208,21 @@ class Engine:
             return self.loop.run_until_complete(getattr(target, f"a{method}")(*arguments, **settings))
         return getattr(target, method)(*arguments, **settings)
 
-    def each(self, target: Any, method: str, read: Callable[[Any], None], *arguments: Any, **settings: Any) -> None:
-        """Read all that `method`, or its async twin, yields."""
+    def each(self, target: Any, method: str, *arguments: Any, **settings: Any) -> Iterator[Any]:
+        """All that `method`, or its async twin, yields."""
+        if not self.loop:
+            yield from getattr(target, method)(*arguments, **settings)
+            return
+        items: list[Any] = []
 
-        async def read_all(items: AsyncIterator[Any]) -> None:
-            async for item in items:
-                read(item)
+        async def collect() -> None:
+            async for item in getattr(target, f"a{method}")(*arguments, **settings):
+                items.append(item)
 
-        if self.loop:
-            self.loop.run_until_complete(read_all(getattr(target, f"a{method}")(*arguments, **settings)))
-        else:
-            for item in getattr(target, method)(*arguments, **settings):
-                read(item)
+        try:
+            self.loop.run_until_complete(collect())
+        finally:
+            yield from items
 
 
 def thread(run: str) -> Data:
@@ -211,6 +235,8 @@ def pending(interrupts: Any) -> list[Data]:
 
 def own_entries(update: Data) -> list[Data]:
     """The ledger entries that a node made itself, without those that a subgraph's node passes on."""
+    if update.get("__metadata__", {}).get("cached"):
+        return []
     return [
         entry
         for node, writes in update.items()

@@ -1,13 +1,16 @@
 """Turns a workflow into the Python source of a LangGraph program."""
 
 from collections.abc import Iterator
+from importlib.util import find_spec
 
 from loopcheck.adapters.langgraph.graph import GraphCompiler
 from loopcheck.adapters.langgraph.program import CALLED, Program, Scope, channel, has_stop, indent, initial, literal
 from loopcheck_strategies.case import Options
-from loopcheck_strategies.workflow import Ask, Call, ForEach, Repeat, Subworkflow, Task, Workflow
+from loopcheck_strategies.workflow import Ask, Call, Fail, ForEach, Repeat, Subworkflow, Task, Workflow
 
+_HAS_DELTA_CHANNEL = find_spec("langgraph.channels.delta") is not None
 _IMPORTS = {
+    "DeltaChannel": "langgraph.channels.delta",
     "NodeError": "langgraph.errors",
     "entrypoint": "langgraph.func",
     "task": "langgraph.func",
@@ -21,13 +24,16 @@ _IMPORTS = {
 
 def source(workflow: Workflow, options: Options) -> str:
     """Defines `build(work, saver)`, where `work` is what every task calls."""
-    program = Program(options, {called.name: called for called in workflow.subworkflows})
+    # A failed subgraph's ledger is read from its last checkpoint, which a later pass would replace.
+    fails = any(isinstance(step, Fail) and not step.caught for step in workflow.steps())
+    keeps_state = options["subgraph_state"] == "per-thread" and not fails
+    program = Program(options, {called.name: called for called in workflow.subworkflows}, keeps_state)
     for called in workflow.subworkflows:
         _define_subworkflow(program, called)
     _define_main(program, workflow)
     body = "\n".join(indent([*program.definitions, "return main"]))
     if "StateGraph" in body:
-        body = "\n".join(indent(_schemas(workflow))) + "\n" + body
+        body = "\n".join(indent(_schemas(workflow, options))) + "\n" + body
     imports = "".join(f"from {module} import {name}\n" for name, module in _IMPORTS.items() if name in body)
     return f"{imports}\n\ndef build(work, saver):\n{body}\n"
 
@@ -52,13 +58,14 @@ def _define_main(program: Program, workflow: Workflow) -> None:
         compiler.finish(compiler.node("declare", variables, first) if variables else first, (), "checkpointer=saver")
 
 
-def _schemas(workflow: Workflow) -> list[str]:
+def _schemas(workflow: Workflow, options: Options) -> list[str]:
     """A subgraph's input leaves the lists out, or it would hand its parent's entries back."""
     concurrent = (step for step in workflow.steps() if isinstance(step, ForEach) and step.concurrent and step.result)
     lists = ("ledger", *(f"{step.id}_results" for step in concurrent))
+    delta = ", channel=DeltaChannel(extend_by_batch)" if options["ledger"] == "delta" and _HAS_DELTA_CHANNEL else ""
     return [
         f"values = {list(dict.fromkeys(_channels(workflow)))!r}",
-        f"Input, State = schema(*values), schema(*values, lists={lists!r})",
+        f"Input, State = schema(*values), schema(*values, lists={lists!r}{delta})",
         "",
     ]
 
