@@ -1,6 +1,7 @@
 """LangGraph 1.x, on its own graphs, subgraphs, tasks and interrupts. docs/engines/langgraph.md has the mapping."""
 
 from importlib.metadata import version
+from importlib.util import find_spec
 
 from loopcheck.adapters.langgraph import runtime as langgraph_runtime
 from loopcheck.adapters.langgraph.source import source
@@ -22,7 +23,7 @@ CAPABILITIES = Capabilities(
         "errors": ("except", "handler"),
         "ledger": ("reducer", "delta"),
         "breakpoints": ("none", "before", "after"),
-        "saver": ("memory", "sqlite"),
+        "saver": ("memory", "sqlite") if find_spec("langgraph.checkpoint.sqlite") else ("memory",),
         "durability": ("async", "sync", "exit"),
         "async": (False, True),
         "method": ("invoke", "stream-updates", "stream-values", "invoke-v2"),

@@ -9,12 +9,9 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, TypedDict
 
-import aiosqlite
 import langsmith
 from langchain_core.callbacks import BaseCallbackHandler, dispatch_custom_event
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.checkpoint.sqlite import SqliteSaver
-from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.config import get_stream_writer
 from langgraph.types import Command
 
@@ -78,12 +75,18 @@ class Engine:
         return saver
 
     def sqlite_saver(self, stored: bytes | None) -> Any:
+        import aiosqlite
+        from langgraph.checkpoint.sqlite import SqliteSaver
+        from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+
         self.database = sqlite3.connect(":memory:", check_same_thread=False)
         if stored:
             self.database.deserialize(stored)
 
         async def connect() -> Any:
-            return AsyncSqliteSaver(await aiosqlite.Connection(lambda: self.database, iter_chunk_size=64))
+            connection: Any = await aiosqlite.Connection(lambda: self.database, iter_chunk_size=64)
+            connection.is_alive = lambda: True  # Older savers call it, and aiosqlite 0.22 dropped it.
+            return AsyncSqliteSaver(connection)
 
         return self.loop.run_until_complete(connect()) if self.loop else SqliteSaver(self.database)
 
@@ -96,7 +99,9 @@ class Engine:
         return base64.b64encode(pickle.dumps((stored, self.streamed))).decode()
 
     def close(self) -> None:
-        if self.loop:
+        if self.loop and self.loop.is_running():  # It hangs in another thread.
+            self.loop.call_soon_threadsafe(self.loop.stop)
+        elif self.loop:
             if self.options["saver"] == "sqlite":
                 self.loop.run_until_complete(self.saver.conn.close())
             self.loop.close()
@@ -119,7 +124,7 @@ class Engine:
         except RuntimeError as error:
             if "multiple pending interrupts" not in str(error):
                 raise
-            outcome = {"status": "refused", "pending": pending(self.state(run).interrupts), "replies": []}
+            outcome = {"status": "refused", "error": str(error), "replies": []}
         return outcome | {"replies": replies + outcome["replies"]}
 
     def request(self, run: str, message: Any, config: Data) -> Data:
