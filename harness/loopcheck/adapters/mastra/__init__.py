@@ -1,0 +1,47 @@
+"""Mastra, run by Node against the `@mastra/core` that resolves from the current folder."""
+
+import re
+import shlex
+import shutil
+import subprocess
+from dataclasses import replace
+from pathlib import Path
+from typing import Final
+
+from loopcheck.adapter import Export, Session
+from loopcheck.adapters.mastra.capabilities import CAPABILITIES
+from loopcheck.adapters.mastra.compiler import compile_workflow
+from loopcheck.adapters.mastra.export import standalone_script
+from loopcheck.adapters.process import ProcessAdapter
+from loopcheck.errors import UsageError
+from loopcheck.probe import Probe
+from loopcheck.reproduction import Reproduction
+from loopcheck_strategies.case import Options
+from loopcheck_strategies.workflow import Workflow
+
+_OLDEST_NODE: Final = (22, 13)
+_GET_NODE: Final = "Install it from https://nodejs.org, or with: nvm install 22"
+
+
+class MastraAdapter(ProcessAdapter):
+    def __init__(self) -> None:
+        super().__init__(shlex.join([_find_node(), str(Path(__file__).with_name("serve.mjs"))]))
+        self.capabilities = replace(CAPABILITIES, options={**CAPABILITIES.options, **self.capabilities.options})
+
+    def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
+        return super().open(workflow, probe, {**options, "source": compile_workflow(workflow, options)}, saved)
+
+    def export(self, reproduction: Reproduction) -> Export:
+        options = {name: reproduction.options.get(name, values[0]) for name, values in CAPABILITIES.options.items()}
+        source = compile_workflow(reproduction.workflow, options)
+        return Export(standalone_script(source, options, reproduction), ".mjs")
+
+
+def _find_node() -> str:
+    node = shutil.which("node")
+    if not node:
+        raise UsageError(f"Mastra needs Node 22.13 or later, and there is no `node` on the PATH. {_GET_NODE}")
+    version = subprocess.run([node, "--version"], capture_output=True, text=True, check=False).stdout.strip()
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_NODE:
+        raise UsageError(f"Mastra needs Node 22.13 or later, but {node} is {version or 'broken'}. {_GET_NODE}")
+    return node

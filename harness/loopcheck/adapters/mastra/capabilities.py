@@ -1,0 +1,41 @@
+"""What Mastra can do, and the documented ways of using it that cases choose between."""
+
+from typing import Final
+
+from loopcheck_strategies.capabilities import Capabilities
+
+_DOCS: Final = "https://mastra.ai"
+
+CAPABILITIES: Final = Capabilities(
+    features=frozenset(
+        {
+            *("reply", "set", "add", "select", "interview", "if", "repeat", "stop", "concurrent", "parallel", "call"),
+            *("fail", "index", "repeat-index", "collect", "last-result", "call-result", "dynamic-items", "empty-loop"),
+            *("null", "mixed-items", "retyping"),
+            *("by-id", "bare", "cold", "second-run"),
+            *("partial-record", "counters"),
+        }
+    ),
+    # foreach has no break.
+    never_inside={"for_each": frozenset({"stop"})},
+    options={
+        "engine": ("default", "evented"),
+        "address": ("path", "path-and-index", "label"),
+        "api": ("await", "stream"),
+        "run_object": ("same", "new"),
+        "storage_version": (1, 2),
+        "lone_step": ("direct", "nested"),
+        "hand_over": ("step", "map"),
+        "loop": ("dountil", "dowhile"),
+        "concurrency": ("all", 2),
+    },
+    recorded=frozenset({"task"}),
+    intended={
+        "A suspended step restarts from its top.": f"{_DOCS}/docs/workflows/suspend-and-resume",
+        "A nested workflow lists one suspended path at a time.": f"{_DOCS}/docs/workflows/suspend-and-resume",
+        "An answer without forEachIndex goes to every suspended iteration.": (
+            f"{_DOCS}/reference/workflows/run-methods/resume"
+        ),
+    },
+    notes=("Mastra gives steps no loop index, so indexes ride in step inputs.",),
+)

@@ -1,0 +1,47 @@
+"""Compiles the steps that hold no block. Each becomes one Mastra step."""
+
+from typing import TypeAlias
+
+from loopcheck.adapters.mastra.scope import Scope, literal
+from loopcheck_strategies.workflow import Ask, Const, Fail, Interview, Ref, Reply, Set, Stop, Task
+
+Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail
+
+
+def outputs_of(leaf: Leaf) -> list[Ref]:
+    if isinstance(leaf, Interview):
+        return [Ref("output", ask.id) for ask in leaf.body]
+    return [Ref("output", leaf.id)] if isinstance(leaf, Task | Ask) else []
+
+
+def leaf_step(leaf: Leaf, scope: Scope) -> str:
+    schema = f", z.enum({literal(leaf.options)})" if isinstance(leaf, Ask) and leaf.options else ""
+    return f"step({literal(scope.prefix + leaf.id)}, async (c) => {_body(leaf, scope)}{schema})"
+
+
+def _body(leaf: Leaf, scope: Scope) -> str:
+    match leaf:
+        case Task():
+            return f"task({literal(leaf.id)}, [{', '.join(map(scope.read, leaf.reads))}], {scope.lane_list()})"
+        case Ask() | Interview():
+            asks = [ref.name for ref in outputs_of(leaf)]
+            return f"ask(c, {literal(asks)}, {{ lane: {scope.lane_list()}{_iteration(scope)} }})"
+        case Reply():
+            return f"c.writer.write({{ reply: {literal(leaf.id)} }}).then(() => ({{}}))"
+        case Set():
+            old = f"{scope.read(Ref('variable', leaf.variable))} + " if leaf.add else ""
+            return f"set(c, {{ [{scope.state_key(leaf.variable)}]: {old}{scope.read(leaf.value)} }})"
+        case Stop():
+            return f"set(c, {{ [{scope.state_key(scope.stop_flag)}]: true }})"
+        case Fail():
+            return f"{{ throw new Error({literal(leaf.id)}); }}"
+
+
+def _iteration(scope: Scope) -> str:
+    """How an answer finds one iteration. A resume has one `forEachIndex`, so only a label reaches a deeper one."""
+    if any(loop.concurrent for loop in scope.for_eaches[1:]):
+        return ", needsLabel: true"
+    for loop in scope.for_eaches[:1]:
+        if loop.concurrent and isinstance(loop.items, Const):
+            return f", index: {literal(loop.items.value)}.indexOf({scope.read(Ref('item', loop.id))})"
+    return ""

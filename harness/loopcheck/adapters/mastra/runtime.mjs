@@ -1,0 +1,180 @@
+// Drives a compiled workflow through Mastra's API.
+import { createRequire } from "node:module";
+
+process.env.MASTRA_TELEMETRY_DISABLED = "1";
+
+/** The @mastra/core that resolves from the first of these folders that has one. */
+export function loadMastra(folders) {
+  const require = createRequire(import.meta.url);
+  const manifest = require.resolve("@mastra/core/package.json", { paths: folders });
+  const load = createRequire(manifest);
+  return {
+    version: load(manifest).version,
+    z: load("zod").z,
+    Mastra: load("@mastra/core/mastra").Mastra,
+    InMemoryStore: load("@mastra/core/storage").InMemoryStore,
+    engine: (name) => load(name === "evented" ? "@mastra/core/workflows/evented" : "@mastra/core/workflows"),
+  };
+}
+
+/** What `build` is written with. `c` is the context that Mastra passes to a step or a condition. */
+function helpers(lib, options, { task, answer }) {
+  const { createStep, createWorkflow } = lib.engine(options.engine);
+  const schemas = { inputSchema: lib.z.any(), outputSchema: lib.z.any() };
+  const storage = options.storage_version === 2 ? { options: { storageVersion: 2 } } : {};
+  return {
+    z: lib.z,
+    task,
+    flow: (id) => createWorkflow({ id, ...schemas, ...storage }),
+    step: (id, execute, resumeSchema) => createStep({ id, ...schemas, resumeSchema, execute }),
+    result: (c, id) => (c.getStepResultAsync ?? c.getStepResult)(id),
+    get: async (c, key) => (c.getState ? await c.getState() : c.state)?.[key],
+    async set(c, changes) {
+      await (c.updateState ?? c.setState)(changes);
+      return {};
+    },
+    /** Asks in turn. Earlier answers wait in the suspend payload. One answer is output bare, several by name. */
+    async ask(c, asks, place) {
+      const answers = answer ? asks.map((step) => answer(step, place.lane)) : answersSoFar(c, asks);
+      if (answers.length < asks.length) {
+        const step = asks[answers.length];
+        return c.suspend({ step, ...place, answers }, { resumeLabel: labelOf(step, place.lane) });
+      }
+      return asks.length === 1 ? answers[0] : Object.fromEntries(asks.map((step, at) => [step, answers[at]]));
+    },
+  };
+}
+
+function answersSoFar({ resumeData, suspendData }, asks) {
+  if (resumeData === undefined) return [];
+  return asks.length === 1 ? [resumeData] : [...(suspendData?.answers ?? []), resumeData];
+}
+
+const labelOf = (step, lane) => [step, ...lane].join("/");
+
+/** One Mastra instance with one workflow. */
+export class Engine {
+  #runs = new Map();
+
+  /** `hooks.task` performs a task. With `hooks.answer`, asks get their answers at once and nothing pauses. */
+  constructor(lib, build, options, hooks) {
+    Object.assign(this, { options }, build(helpers(lib, options, hooks)));
+    this.storage = new lib.InMemoryStore();
+    this.mastra = new lib.Mastra({ workflows: { main: this.workflow }, storage: this.storage, logger: false });
+  }
+
+  async open(saved) {
+    this.store = await this.storage.getStore("workflows");
+    const { snapshots = [], tables = {} } = JSON.parse(saved ?? "{}");
+    for (const snapshot of snapshots) await this.store.persistWorkflowSnapshot(snapshot);
+    for (const [name, rows] of Object.entries(tables)) {
+      for (const [key, row] of rows) this.store.db[name].set(key, withDates(row));
+    }
+    if (this.options.engine === "evented") await (this.mastra.startWorkers ?? this.mastra.startEventEngine).call(this.mastra);
+  }
+
+  /** The stored runs as JSON, which is how Mastra's SQL stores keep them. */
+  async save() {
+    const { workflowRunHeaders, workflowRunEntries } = this.store.db;
+    if (workflowRunHeaders?.size) {
+      return JSON.stringify({ tables: { workflowRunHeaders: [...workflowRunHeaders], workflowRunEntries: [...workflowRunEntries] } });
+    }
+    const { runs } = await this.store.listWorkflowRuns({});
+    return JSON.stringify({ snapshots: runs.map(({ workflowName, runId, snapshot }) => ({ workflowName, runId, snapshot })) });
+  }
+
+  async start(runId) {
+    const run = await this.#run(runId);
+    const input = { inputData: {}, initialState: structuredClone(this.variables) };
+    return this.options.api === "stream" ? this.#streamed(run.stream(input)) : this.#awaited(run, "start", input);
+  }
+
+  /** An ask's id is the JSON of the arguments that address it. Without one, the answer goes bare. */
+  async resume(runId, { id, value }) {
+    const run = await this.#run(runId);
+    const input = { ...JSON.parse(id ?? "{}"), resumeData: value };
+    const streams = this.options.api === "stream" && !input.label; // resumeStream takes no label.
+    return streams ? this.#streamed(run.resumeStream(input)) : this.#awaited(run, "resume", input);
+  }
+
+  /** The steps that the stored run lists as successful, and how many it still lists as under way. */
+  async record(runId) {
+    const { steps } = await this.workflow.getWorkflowRunById(runId);
+    const results = Object.entries(steps ?? {}).flatMap(([key, held]) => [held].flat().map((result) => [key, result?.status]));
+    const entries = results.filter(([, status]) => status === "success").map(([key]) => entryOf(key));
+    const unfinished = results.filter(([, status]) => status === "suspended" || status === "running").length;
+    return { entries, counters: { "unfinished steps": unfinished } };
+  }
+
+  async close() {
+    if (this.options.engine === "evented") await (this.mastra.stopWorkers ?? this.mastra.stopEventEngine).call(this.mastra);
+  }
+
+  async #run(runId) {
+    if (this.options.run_object === "new" || !this.#runs.has(runId)) {
+      this.#runs.set(runId, await this.workflow.createRun({ runId }));
+    }
+    return this.#runs.get(runId);
+  }
+
+  async #awaited(run, method, input) {
+    const chunks = [];
+    const result = await run[method]({ ...input, outputWriter: async (chunk) => void chunks.push(chunk) });
+    return this.#outcome(result, chunks);
+  }
+
+  async #streamed(stream) {
+    const chunks = [];
+    const read = async () => {
+      for await (const chunk of stream.fullStream) chunks.push(chunk);
+    };
+    const [result] = await Promise.all([stream.result, read()]);
+    return this.#outcome(result, chunks);
+  }
+
+  async #outcome(result, chunks) {
+    const replies = chunks.map(replyIn).filter(Boolean);
+    if (result.status === "success") return { status: "done", replies };
+    if (result.status !== "suspended") {
+      return { status: "failed", replies, error: String(result.error?.message ?? result.error ?? result.status) };
+    }
+    const steps = typeof result.steps === "function" ? await result.steps() : result.steps;
+    const pending = (result.suspended ?? []).flatMap((path) => this.#asksAt(path, steps[path[0]]?.suspendPayload));
+    return { status: "paused", replies, pending };
+  }
+
+  /** A path stands for every suspended iteration of a foreach. Its payload lists them. */
+  #asksAt(path, payload) {
+    const { foreachOutput = [], foreachIndex } = payload?.__workflow_meta ?? {};
+    const asks = [{ path, payload, foreachIndex }];
+    const shownTail = foreachOutput[foreachIndex]?.suspendPayload?.__workflow_meta?.path ?? [];
+    const loopPath = path.slice(0, path.length - shownTail.length);
+    foreachOutput.forEach((iteration, index) => {
+      if (iteration?.status !== "suspended" || index === foreachIndex) return;
+      const tail = iteration.suspendPayload?.__workflow_meta?.path ?? [];
+      asks.push({ path: [...loopPath, ...tail], payload: iteration.suspendPayload, foreachIndex: index });
+    });
+    return asks.map((ask) => this.#pending(ask));
+  }
+
+  #pending({ path, payload, foreachIndex }) {
+    const { step = path.at(-1), lane = [], index, needsLabel } = payload ?? {};
+    const { address } = this.options;
+    const target =
+      address === "label" || needsLabel
+        ? { label: labelOf(step, lane) }
+        : { step: path, forEachIndex: index ?? (address === "path-and-index" ? foreachIndex : undefined) };
+    return { step: String(step), lane: lane.map(String), id: JSON.stringify(target) };
+  }
+}
+
+const withDates = (row) => (row.createdAt ? { ...row, createdAt: new Date(row.createdAt), updatedAt: new Date(row.updatedAt) } : row);
+
+/** Each enclosing workflow may wrap a step's chunk once more. */
+const replyIn = (chunk) => chunk && (chunk.reply ?? replyIn(chunk.payload?.output));
+
+/** A key such as "loop1[2].call1_task1" as a step and a path. */
+function entryOf(key) {
+  const path = [...key.matchAll(/(\w+)\[(\d+)\]/g)].map(([, loop, index]) => [loop, Number(index)]);
+  return [key.split(".").at(-1).replace(/^.*\d_/, ""), path];
+}
