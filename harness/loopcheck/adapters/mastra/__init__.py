@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from loopcheck.adapter import Export, Session
-from loopcheck.adapters.mastra.capabilities import CAPABILITIES
+from loopcheck.adapters.mastra.capabilities import CAPABILITIES, EVENTED_CAPABILITIES
 from loopcheck.adapters.mastra.compiler import compile_workflow
 from loopcheck.adapters.mastra.export import standalone_script
 from loopcheck.adapters.process import ProcessAdapter
@@ -24,17 +24,35 @@ _GET_NODE: Final = "Install it from https://nodejs.org, or with: nvm install 22"
 
 
 class MastraAdapter(ProcessAdapter):
+    """Mastra's default execution engine."""
+
+    _execution_engine = "default"
+    _declared = CAPABILITIES
+
     def __init__(self) -> None:
         super().__init__(shlex.join([_find_node(), str(Path(__file__).with_name("serve.mjs"))]))
-        self.capabilities = replace(CAPABILITIES, options={**CAPABILITIES.options, **self.capabilities.options})
+        self.capabilities = replace(self._declared, options={**self._declared.options, **self.capabilities.options})
 
     def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
-        return super().open(workflow, probe, {**options, "source": compile_workflow(workflow, options)}, saved)
+        options = {**options, "engine": self._execution_engine, "source": compile_workflow(workflow, options)}
+        return super().open(workflow, probe, options, saved)
 
     def export(self, reproduction: Reproduction) -> Export:
-        options = {name: reproduction.options.get(name, values[0]) for name, values in CAPABILITIES.options.items()}
+        options = {name: reproduction.options.get(name, values[0]) for name, values in self._declared.options.items()}
+        options["engine"] = self._execution_engine
         source = compile_workflow(reproduction.workflow, options)
         return Export(standalone_script(source, options, reproduction), ".mjs")
+
+
+class EventedMastraAdapter(MastraAdapter):
+    """The execution engine of `@mastra/core/workflows/evented`, which is a second implementation of the same API."""
+
+    _execution_engine = "evented"
+    _declared = EVENTED_CAPABILITIES
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.name = "mastra-evented"
 
 
 def _find_node() -> str:

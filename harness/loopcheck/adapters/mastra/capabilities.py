@@ -1,5 +1,6 @@
 """What Mastra can do, and the documented ways of using it that cases choose between."""
 
+from dataclasses import replace
 from typing import Final
 
 from loopcheck_strategies.capabilities import Capabilities
@@ -19,7 +20,6 @@ CAPABILITIES: Final = Capabilities(
     # foreach has no break.
     never_inside={"for_each": frozenset({"stop"})},
     options={
-        "engine": ("default", "evented"),
         "address": ("path", "path-and-index", "label"),
         "api": ("await", "stream"),
         "run_object": ("same", "new"),
@@ -39,3 +39,6 @@ CAPABILITIES: Final = Capabilities(
     },
     notes=("Mastra gives steps no loop index, so indexes ride in step inputs.",),
 )
+
+# On the evented engine, only a stream carries what steps write.
+EVENTED_CAPABILITIES: Final = replace(CAPABILITIES, features=CAPABILITIES.features - {"reply"})

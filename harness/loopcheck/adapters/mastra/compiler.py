@@ -52,6 +52,7 @@ class _Compiler:
     def workflow(self, name: str, block: Block, scope: Scope, output: Shape = (), opening: Iterable[str] = ()) -> str:
         """Define a workflow whose output has the given shape, and return its id."""
         name, chain = scope.prefix + name, list(opening)
+        scope = replace(scope, workflows=(*scope.workflows, name))
         for step in block:
             scope = self._entry(step, chain, scope)
         if not chain or (output and scope.incoming != unpack(output, INPUT)):

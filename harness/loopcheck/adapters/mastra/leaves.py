@@ -3,7 +3,7 @@
 from typing import TypeAlias
 
 from loopcheck.adapters.mastra.scope import Scope, literal
-from loopcheck_strategies.workflow import Ask, Const, Fail, Interview, Ref, Reply, Set, Stop, Task
+from loopcheck_strategies.workflow import Ask, Fail, Interview, Ref, Reply, Set, Stop, Task
 
 Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail
 
@@ -25,7 +25,7 @@ def _body(leaf: Leaf, scope: Scope) -> str:
             return f"task({literal(leaf.id)}, [{', '.join(map(scope.read, leaf.reads))}], {scope.lane_list()})"
         case Ask() | Interview():
             asks = [ref.name for ref in outputs_of(leaf)]
-            return f"ask(c, {literal(asks)}, {{ lane: {scope.lane_list()}{_iteration(scope)} }})"
+            return f"ask(c, {literal(asks)}, {{ lane: {scope.lane_list()}{_iteration(leaf, scope)} }})"
         case Reply():
             return f"c.writer.write({{ reply: {literal(leaf.id)} }}).then(() => ({{}}))"
         case Set():
@@ -37,11 +37,13 @@ def _body(leaf: Leaf, scope: Scope) -> str:
             return f"{{ throw new Error({literal(leaf.id)}); }}"
 
 
-def _iteration(scope: Scope) -> str:
-    """How an answer finds one iteration. A resume has one `forEachIndex`, so only a label reaches a deeper one."""
+def _iteration(leaf: Leaf, scope: Scope) -> str:
+    """How an answer finds one concurrent iteration. A resume has one `forEachIndex`, so a deeper one needs a label."""
     if any(loop.concurrent for loop in scope.for_eaches[1:]):
-        return ", needsLabel: true"
+        return ", concurrent: { deep: true }"
     for loop in scope.for_eaches[:1]:
-        if loop.concurrent and isinstance(loop.items, Const):
-            return f", index: {literal(loop.items.value)}.indexOf({scope.read(Ref('item', loop.id))})"
+        if loop.concurrent:
+            path = literal([*scope.workflows[1:], scope.prefix + leaf.id])
+            index = f"{scope.read(loop.items)}.indexOf({scope.read(Ref('item', loop.id))})"
+            return f", concurrent: {{ step: {path}, forEachIndex: {index} }}"
     return ""

@@ -139,32 +139,23 @@ export class Engine {
       return { status: "failed", replies, error: String(result.error?.message ?? result.error ?? result.status) };
     }
     const steps = typeof result.steps === "function" ? await result.steps() : result.steps;
-    const pending = (result.suspended ?? []).flatMap((path) => this.#asksAt(path, steps[path[0]]?.suspendPayload));
+    const pending = (result.suspended ?? []).flatMap((path) => this.#asksAt(path, steps[path[0]]));
     return { status: "paused", replies, pending };
   }
 
-  /** A path stands for every suspended iteration of a foreach. Its payload lists them. */
-  #asksAt(path, payload) {
-    const { foreachOutput = [], foreachIndex } = payload?.__workflow_meta ?? {};
-    const asks = [{ path, payload, foreachIndex }];
-    const shownTail = foreachOutput[foreachIndex]?.suspendPayload?.__workflow_meta?.path ?? [];
-    const loopPath = path.slice(0, path.length - shownTail.length);
-    foreachOutput.forEach((iteration, index) => {
-      if (iteration?.status !== "suspended" || index === foreachIndex) return;
-      const tail = iteration.suspendPayload?.__workflow_meta?.path ?? [];
-      asks.push({ path: [...loopPath, ...tail], payload: iteration.suspendPayload, foreachIndex: index });
+  /** One suspended path stands for every suspended iteration of a foreach, so those are read from its result. */
+  #asksAt(path, { suspendPayload: shown, output } = {}) {
+    const { foreachOutput, foreachIndex } = shown?.__workflow_meta ?? {};
+    const iterations = shown?.concurrent && (this.options.engine === "evented" ? output : foreachOutput);
+    const suspended = Array.isArray(iterations) ? iterations.filter((one) => one?.status === "suspended") : [];
+    const payloads = suspended.length ? suspended.map((one) => one.suspendPayload) : [shown];
+    return payloads.map((payload) => {
+      const { step = path.at(-1), lane = [], concurrent } = payload ?? {};
+      const { address } = this.options;
+      let target = concurrent ?? { step: path, forEachIndex: address === "path-and-index" ? foreachIndex : undefined };
+      if (address === "label" || concurrent?.deep) target = { label: labelOf(step, lane) };
+      return { step: String(step), lane: lane.map(String), id: JSON.stringify(target) };
     });
-    return asks.map((ask) => this.#pending(ask));
-  }
-
-  #pending({ path, payload, foreachIndex }) {
-    const { step = path.at(-1), lane = [], index, needsLabel } = payload ?? {};
-    const { address } = this.options;
-    const target =
-      address === "label" || needsLabel
-        ? { label: labelOf(step, lane) }
-        : { step: path, forEachIndex: index ?? (address === "path-and-index" ? foreachIndex : undefined) };
-    return { step: String(step), lane: lane.map(String), id: JSON.stringify(target) };
   }
 }
 

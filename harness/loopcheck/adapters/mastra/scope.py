@@ -29,6 +29,8 @@ class Scope:
     variable_lanes: dict[str, int] = field(default_factory=dict)
     """For each local variable, how much of the lane it was declared in."""
     for_eaches: tuple[ForEach, ...] = ()
+    workflows: tuple[str, ...] = ()
+    """The ids of the enclosing Mastra workflows, outermost first."""
     stop_flag: str = ""
     prefix: str = ""
     """Makes step ids unique in each call's copy of a sub-workflow."""
