@@ -1,0 +1,97 @@
+"""Property-based conformance tests for workflow engines that pause for a human inside loops.
+
+Names load on first use, so that `loopcheck --help` and an unused pytest plugin cost next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from loopcheck.adapter import (
+        Adapter,
+        Answer,
+        Entry,
+        Export,
+        Outcome,
+        Pending,
+        Record,
+        Session,
+        Total,
+        engine_errors,
+    )
+    from loopcheck.api import ConformanceError, check, examine, run
+    from loopcheck.engines import Engine
+    from loopcheck.errors import AdapterError, EngineCrash, UsageError
+    from loopcheck.invariants import Evidence, Invariant, Violation
+    from loopcheck.probe import Probe
+    from loopcheck.report import Report
+    from loopcheck_strategies.builder import Builder, StepMaker
+    from loopcheck_strategies.capabilities import Capabilities
+    from loopcheck_strategies.case import Case, InvalidCase
+    from loopcheck_strategies.casefile import dump_case, load_case
+    from loopcheck_strategies.hypothesis_driver import cases
+    from loopcheck_strategies.profile import Profile
+    from loopcheck_strategies.shrinker import shrink
+    from loopcheck_strategies.values import MISSING
+
+_MODULES = {
+    "loopcheck.adapter": "Adapter Answer Entry Export Outcome Pending Record Session Total engine_errors",
+    "loopcheck.api": "ConformanceError check examine run",
+    "loopcheck.engines": "Engine",
+    "loopcheck.errors": "AdapterError EngineCrash UsageError",
+    "loopcheck.invariants": "Evidence Invariant Violation",
+    "loopcheck.probe": "Probe",
+    "loopcheck.report": "Report",
+    "loopcheck_strategies.builder": "Builder StepMaker",
+    "loopcheck_strategies.capabilities": "Capabilities",
+    "loopcheck_strategies.case": "Case InvalidCase",
+    "loopcheck_strategies.casefile": "dump_case load_case",
+    "loopcheck_strategies.hypothesis_driver": "cases",
+    "loopcheck_strategies.profile": "Profile",
+    "loopcheck_strategies.shrinker": "shrink",
+    "loopcheck_strategies.values": "MISSING",
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
+
+__all__ = [
+    "MISSING",
+    "Adapter",
+    "AdapterError",
+    "Answer",
+    "Builder",
+    "Capabilities",
+    "Case",
+    "ConformanceError",
+    "Engine",
+    "EngineCrash",
+    "Entry",
+    "Evidence",
+    "Export",
+    "InvalidCase",
+    "Invariant",
+    "Outcome",
+    "Pending",
+    "Probe",
+    "Profile",
+    "Record",
+    "Report",
+    "Session",
+    "StepMaker",
+    "Total",
+    "UsageError",
+    "Violation",
+    "cases",
+    "check",
+    "dump_case",
+    "engine_errors",
+    "examine",
+    "load_case",
+    "run",
+    "shrink",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'loopcheck' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import TracebackType
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple, TypeAlias
 
 from loopcheck.errors import AdapterError, EngineCrash, UsageError
 from loopcheck.probe import Probe
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from loopcheck.reproduction import Reproduction
 
 Status: TypeAlias = Literal["paused", "done", "failed", "refused"]
+RECORD_FEATURES: Final = frozenset({"record", "partial-record", "points", "seconds", "counters"})
 
 
 @dataclass(slots=True)
@@ -96,8 +97,11 @@ class Session(ABC):
         """With the `cold` feature: all that the engine stores about this session's runs."""
         raise AdapterError("the adapter declares 'cold' but its session has no save()")
 
-    def record(self, run: str) -> Record:
-        """With `record`, `partial-record`, `points`, `seconds` or `counters`: the account of a finished run."""
+    def record(self, run: str) -> Record | None:
+        """With `record`, `partial-record`, `points`, `seconds` or `counters`: the account of a finished run.
+
+        None if, under this case's options, the engine keeps none.
+        """
         raise AdapterError("the adapter declares a record but its session has no record()")
 
     def close(self) -> None:  # noqa: B027

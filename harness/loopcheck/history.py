@@ -33,7 +33,7 @@ class Request:
 
 @dataclass(slots=True)
 class Breakdown:
-    kind: Literal["crash", "hang"]
+    kind: Literal["crash", "hang", "runaway"]
     message: str
 
 

@@ -1,5 +1,6 @@
 """The ground truth of what ran and what it saw, kept outside the engine's state."""
 
+import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -16,13 +17,14 @@ class TaskRun(NamedTuple):
 class Probe:
     """Every task body calls `task`, and takes its output from it."""
 
-    __slots__ = ("_perform", "log", "seconds")
+    __slots__ = ("_perform", "log", "seconds", "waited")
 
     def __init__(self, perform: Callable[[TaskRun], tuple[Json, float]]) -> None:
         """`perform` gives a task's output and how long it takes."""
         self._perform = perform
         self.log: list[TaskRun] = []
         self.seconds = 0.0
+        self.waited = 0.0
 
     def task(self, step: str, saw: Sequence[Seen] = (), lane: Sequence[str] = ()) -> Json:
         """Report that `step` ran and saw one value, or `MISSING`, for each of its `reads`."""
@@ -35,6 +37,11 @@ class Probe:
     def clock(self) -> float:
         """The clock to inject into the engine. Only tasks and the waiting human move it."""
         return self.seconds
+
+    def wait(self, seconds: float) -> None:
+        """Sleep, say for a rate limit, without using up the case's time."""
+        self.waited += seconds
+        time.sleep(seconds)
 
 
 def as_lane(parts: Sequence[object]) -> Lane:

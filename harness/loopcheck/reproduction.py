@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from loopcheck.adapter import Record
 from loopcheck.history import Request
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected
@@ -16,7 +17,9 @@ class Reproduction:
     """What the human sent, in order."""
     expected: list[Expected]
     """The right result of each run, indexed by `Request.run`."""
-    counters: dict[str, float]
-    """The engine's own counters for the first run without pauses, if it has any."""
+    records: dict[int, Record]
+    """What the engine's record of each run should hold, if it keeps one."""
+    diverges_at: int | None
+    """The index of the request at which things went wrong. A correct engine may not ask what later ones answer."""
     description: str
     """The workflow as pseudo-code and what went wrong. It quotes the engine, so it needs escaping."""

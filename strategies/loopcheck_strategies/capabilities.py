@@ -69,7 +69,11 @@ class Capabilities:
             raise ValueError(f"option {lacking[0]!r} has no values")
 
     def banned_inside(self, container: Feature) -> frozenset[Feature]:
+        """A ban on `stop` is for the container's own stops. Any other holds at every depth."""
         return _RACES.get(container, frozenset()).union(self.never_inside.get(container, ()))
+
+    def with_defaults(self, options: Mapping[str, Json]) -> dict[str, Json]:
+        return {name: options.get(name, values[0]) for name, values in self.options.items()}
 
 
 EVERYTHING: Final = Capabilities(ALL_FEATURES)

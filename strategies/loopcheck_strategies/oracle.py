@@ -59,6 +59,10 @@ class Expected:
     """The executed steps that no probe sees."""
     points: dict[Path, int] = field(default_factory=lambda: {(): 0})
     """The points of the whole run, and of each iteration and call."""
+    writes: list[tuple[Json, Json]] = field(default_factory=list)
+    """The old and the new value of every write to a variable."""
+    lists: list[list[Json]] = field(default_factory=list)
+    """Every list that a loop went over or collected."""
 
     @property
     def replies(self) -> list[str]:
@@ -135,12 +139,13 @@ class _Walker:
 
     def set(self, step: Set) -> None:
         value = self.value(step.value)
+        old = self.values["variable", step.variable]
         if step.add:
-            old = self.values["variable", step.variable]
             if not (is_number(old) and is_number(value)):
                 raise InvalidCase(f"{step.id} adds {show(value)} to {show(old)}; both must be numbers")
             value = old + value
         self.values["variable", step.variable] = value
+        self.expected.writes.append((old, value))
         self.expected.effects.append((step, self.path))
 
     def stop(self, step: Stop) -> None:
@@ -163,7 +168,8 @@ class _Walker:
         self.block(step.then if self.holds(step, step.condition) else step.otherwise)
 
     def parallel(self, step: Parallel) -> None:
-        fork, ends = self.after, list[int]()
+        fork = self.after
+        ends: list[int] = []
         for branch in step.branches:
             self.after = fork
             self.block(branch)
@@ -187,7 +193,10 @@ class _Walker:
         items = self.value(step.items)
         if not isinstance(items, list):
             raise InvalidCase(f"{step.id} loops over {show(items)}, which is not a list")
-        lane, fork, ends, results = self.lane, self.after, list[int](), []
+        lane, fork = self.lane, self.after
+        ends: list[int] = []
+        results: list[Json] = []
+        self.expected.lists += (items, results) if step.collect else (items,)
         for index, item in enumerate(items):
             self.values["item", step.id], self.values["index", step.id] = item, index
             if step.concurrent:

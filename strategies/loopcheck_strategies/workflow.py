@@ -3,9 +3,9 @@
 Nothing changes a step once it is made. The classes are not frozen only because that triples the cost of making one.
 """
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Annotated, Literal, NamedTuple, TypeAlias
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, NamedTuple, TypeAlias, cast
 
 from pydantic import Field, StrictBool, StrictInt, StrictStr
 
@@ -181,6 +181,20 @@ def blocks_of(step: Step) -> tuple[Block, ...]:
     if isinstance(step, If):
         return (step.then, step.otherwise)
     return step.branches if isinstance(step, Parallel) else ()
+
+
+def with_blocks(step: Step, blocks: Sequence[Block]) -> Step:
+    """The step with other contents, in the order of `blocks_of`."""
+    match step:
+        case ForEach() | Repeat() | Attempt():
+            return replace(step, body=blocks[0])
+        case Interview():
+            return replace(step, body=cast("tuple[Ask, ...]", blocks[0]))
+        case If():
+            return replace(step, then=blocks[0], otherwise=blocks[1])
+        case Parallel():
+            return replace(step, branches=tuple(blocks))
+    return step
 
 
 def walk(block: Block) -> Iterator[Step]:

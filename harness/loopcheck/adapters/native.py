@@ -32,7 +32,7 @@ from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
 _OUTCOME = TypeAdapter(Outcome)
-_RECORD = TypeAdapter(Record)
+_RECORD: TypeAdapter[Record | None] = TypeAdapter(Record | None)
 
 
 class NativeAdapter(Adapter):
@@ -52,7 +52,7 @@ class NativeAdapter(Adapter):
         from loopcheck.adapters.native_export import standalone_script
 
         source = self.source(reproduction.workflow, reproduction.options)
-        return Export(standalone_script(self.runtime, source, reproduction), ".py")
+        return Export(standalone_script(self.runtime, source, reproduction, self.capabilities), ".py")
 
 
 @lru_cache(maxsize=64)
@@ -77,7 +77,7 @@ class _NativeSession(Session):
     def save(self) -> str:
         return str(self._call(self._engine.save))
 
-    def record(self, run: str) -> Record:
+    def record(self, run: str) -> Record | None:
         return _RECORD.validate_python(self._call(self._engine.record, run))
 
     def close(self) -> None:

@@ -1,0 +1,98 @@
+"""The library's entry points."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from loopcheck.adapter import Adapter
+from loopcheck.campaign import Campaign
+from loopcheck.engines import Engine
+from loopcheck.errors import UsageError
+from loopcheck.examiner import Examination, Examiner
+from loopcheck.finding import Finding, investigate
+from loopcheck.known import first_covering
+from loopcheck.report import Report
+from loopcheck.reporting import narrative
+from loopcheck.reporting.folder import DEFAULT_FOLDER, OutputFolder, save_cases
+from loopcheck.settings import Settings
+from loopcheck_strategies.case import Case
+from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.support import unsupported
+from loopcheck_strategies.traits import traits
+from loopcheck_strategies.validity import validate
+
+
+class ConformanceError(AssertionError):
+    def __init__(self, finding: Finding, replay_command: str) -> None:
+        super().__init__(f"{narrative.title(finding)}\n\n{narrative.bug_report(finding, replay_command)}")
+        self.finding = finding
+
+
+def make_settings(engine: Adapter | Engine | str, **settings: Any) -> Settings:
+    if settings.get("baseline") is not None:
+        settings["baseline"] = Path(settings["baseline"])
+    return Settings(Engine(engine) if isinstance(engine, str) else engine, **settings)
+
+
+def run(engine: Adapter | Engine | str = "reference", *, out: Path | str | None = None, **settings: Any) -> Report:
+    """Run a campaign. The keywords are the fields of `Settings`, and `out` is a folder for the reports."""
+    folder = None if out is None else OutputFolder(Path(out))
+    campaign = Campaign(make_settings(engine, **settings))
+    try:
+        return campaign.run()
+    finally:
+        if folder:
+            folder.write(campaign.report)
+
+
+@contextmanager
+def examiner_for(settings: Settings) -> Iterator[Examiner]:
+    invariants, subject = settings.load_invariants(), settings.load_subject()
+    try:
+        yield Examiner(subject, invariants)
+    finally:
+        settings.release(subject)
+
+
+def examine_given(examiner: Examiner, case: Case) -> Examination:
+    """Examine a case that the grammar did not just make for this engine."""
+    validate(case)
+    drawn = Drawn.of(case)
+    if reason := unsupported(case, drawn.expected, examiner.capabilities):
+        raise UsageError(f"the {examiner.subject.adapter.name} adapter cannot run this case: {reason}")
+    return examiner.examine(drawn)
+
+
+def examine(case: Case, engine: Adapter | Engine | str = "reference", **settings: Any) -> Examination:
+    """Run one case, and return its violations with all the evidence."""
+    with examiner_for(make_settings(engine, **settings)) as examiner:
+        return examine_given(examiner, case)
+
+
+# Hypothesis calls a failing test hundreds of times. Each bug is shrunk at the first of them only.
+_findings_by_adapter: WeakKeyDictionary[Adapter, list[Finding]] = WeakKeyDictionary()
+_findings_by_name: dict[Engine, list[Finding]] = {}
+
+
+def check(case: Case, engine: Adapter | Engine | str = "reference", **settings: Any) -> None:
+    """Raise `ConformanceError`, with a shrunk case, if the engine breaks an invariant on this one."""
+    __tracebackhide__ = True
+    chosen = make_settings(engine, **settings)
+    with examiner_for(chosen) as examiner:
+        examination = examine_given(examiner, case)
+        if not examination.violations:
+            return
+        if isinstance(chosen.engine, Engine):
+            earlier = _findings_by_name.setdefault(chosen.engine, [])
+        else:
+            earlier = _findings_by_adapter.setdefault(chosen.engine, [])
+        violation = examination.violations[0]
+        present = traits(examination.drawn, examiner.capabilities)
+        index = first_covering((finding.bug for finding in earlier), violation.signature, present)
+        if index is None:
+            earlier.append(investigate(examiner, examination, violation, 0))
+        finding = earlier[-1 if index is None else index]
+    saved = DEFAULT_FOLDER / save_cases(DEFAULT_FOLDER, finding)[0]
+    raise ConformanceError(finding, narrative.replay_command(saved, chosen.engine_options()))

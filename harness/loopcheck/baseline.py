@@ -1,0 +1,120 @@
+"""A folder of known bugs: one saved case for each, and the capabilities that the engine had."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Final
+
+from loopcheck.errors import UsageError
+from loopcheck.files import write_atomically
+from loopcheck.finding import Finding
+from loopcheck.invariants import Signature
+from loopcheck.known import KnownBug
+from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.case import Case, InvalidCase
+from loopcheck_strategies.casefile import FORMAT, case_from_json, case_to_json, dump_document, parse, read_document
+from loopcheck_strategies.values import show
+
+MANIFEST: Final = "baseline.json"
+
+
+@dataclass(frozen=True)
+class KnownCase:
+    path: Path
+    case: Case
+    bug: KnownBug
+    signature: Signature
+    """The one that leads."""
+    flaky: bool
+
+
+@dataclass(frozen=True)
+class Baseline:
+    abilities: frozenset[str] = frozenset()
+    cases: tuple[KnownCase, ...] = ()
+
+
+@dataclass
+class _Manifest:
+    format: int
+    engine: str
+    capabilities: list[str]
+
+
+@dataclass
+class _Known:
+    sentence: str
+    signatures: list[Signature]
+    trigger: list[str]
+    flaky: bool = False
+
+
+def abilities(capabilities: Capabilities) -> frozenset[str]:
+    """What the adapter lets loopcheck test. Losing any of it would turn a gate green by looking away."""
+    options = (f"option {name}={show(value)}" for name, values in capabilities.options.items() for value in values)
+    recorded = (f"records {kind}" for kind in capabilities.recorded)
+    bans = (f"no {inner} inside {outer}" for outer, inners in capabilities.never_inside.items() for inner in inners)
+    return frozenset((*capabilities.features, *options, *recorded, *bans))
+
+
+def vanished(before: frozenset[str], capabilities: Capabilities) -> list[str]:
+    now = abilities(capabilities)
+    lost = {ability for ability in before - now if not ability.startswith("no ")}
+    # A ban that comes with a new feature takes nothing away.
+    bans = (ability.removeprefix("no ") for ability in now - before if ability.startswith("no "))
+    return sorted(lost.union(ban for ban in bans if before.issuperset(ban.split(" inside "))))
+
+
+def load_baseline(folder: Path, *, may_be_new: bool = False) -> Baseline:
+    files = sorted(path for path in folder.glob("*.json") if path.name != MANIFEST and not path.name.startswith("."))
+    if not (folder / MANIFEST).is_file():
+        if may_be_new and not files and not folder.is_file():
+            return Baseline()
+        advice = "name a new or empty folder" if may_be_new else "make one with --update-baseline"
+        raise UsageError(f"{folder} is not a baseline, as it has no {MANIFEST}: {advice}")
+    document = read_document(folder / MANIFEST)
+    try:
+        manifest = parse(_Manifest, document)
+    except InvalidCase as problem:
+        raise UsageError(f"{folder / MANIFEST}: {problem}") from None
+    return Baseline(frozenset(manifest.capabilities), tuple(map(_load_known, files)))
+
+
+def _load_known(path: Path) -> KnownCase:
+    document = read_document(path)
+    try:
+        case = case_from_json(document)
+        if "finding" not in document:
+            raise InvalidCase('it has no "finding", so it names no known bug')
+        known = parse(_Known, document["finding"])
+        if not known.signatures:
+            raise InvalidCase("its finding has no signature")
+    except InvalidCase as problem:
+        raise UsageError(f"{path}: {problem}") from None
+    bug = KnownBug(frozenset(known.signatures), frozenset(known.trigger))
+    return KnownCase(path, case, bug, known.signatures[0], known.flaky)
+
+
+def finding_document(finding: Finding, case: Case | None = None) -> str:
+    """A case file that also says what it shows. Copied into a baseline's folder, it is a known bug."""
+    signatures = [finding.signature, *sorted(finding.bug.signatures - {finding.signature})]
+    known: dict[str, Any] = {
+        "sentence": finding.violation.sentence.partition("\n")[0],
+        "signatures": [signature._asdict() for signature in signatures],
+        "trigger": sorted(finding.bug.trigger),
+        "flaky": finding.kind == "flaky",
+    }
+    return dump_document({"format": FORMAT, "finding": known} | case_to_json(case or finding.case))
+
+
+def save_baseline(
+    folder: Path, engine: str, capabilities: Capabilities, findings: Sequence[Finding], outdated: Sequence[Path]
+) -> None:
+    """Adds before it removes, so that the folder is a whole baseline at every moment."""
+    manifest = _Manifest(FORMAT, engine, sorted(abilities(capabilities)))
+    write_atomically(folder / MANIFEST, dump_document(asdict(manifest)))
+    written = {folder / finding.file_name(): finding_document(finding) for finding in findings}
+    for path, text in written.items():
+        write_atomically(path, text)
+    for path in set(outdated) - written.keys():
+        path.unlink()

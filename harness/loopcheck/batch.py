@@ -1,0 +1,133 @@
+"""Runs a range of a campaign's cases. The same code serves this process, a worker process and a Dask worker."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Final
+
+from loopcheck import variations
+from loopcheck.coverage import Coverage
+from loopcheck.examiner import Examination, Examiner
+from loopcheck.invariants import Violation
+from loopcheck.known import KnownBug, first_covering
+from loopcheck.settings import Settings
+from loopcheck_strategies.choices import SeededChoices
+from loopcheck_strategies.corpus import CLASSICS
+from loopcheck_strategies.grammar import Drawn, Grammar
+from loopcheck_strategies.support import unsupported
+from loopcheck_strategies.traits import traits
+
+_UNSTEERED_EVERY: Final = 3
+_STEERING_TRIES: Final = 12
+
+
+@dataclass(frozen=True)
+class Batch:
+    numbers: range
+    known: tuple[KnownBug, ...] = ()
+    deadline: float | None = None
+    """By the wall clock, which is the only one that machines share."""
+
+
+@dataclass
+class Suspect:
+    """A case with violations that no known bug covers."""
+
+    number: int
+    examination: Examination
+    violations: list[Violation]
+    traits: frozenset[str]
+
+
+@dataclass
+class BatchResult:
+    cases: int = 0
+    seconds: float = 0.0
+    hangs: int = 0
+    coverage: Coverage = field(default_factory=Coverage)
+    suspects: list[Suspect] = field(default_factory=list)
+    waived: Counter[int] = field(default_factory=Counter)
+    """Violations waived, by the index of the known bug."""
+
+
+class Workbench:
+    def __init__(self, settings: Settings, should_stop: Callable[[], bool] = lambda: False) -> None:
+        profile, invariants = settings.load_profile(), settings.load_invariants()
+        self.settings = settings
+        self.examiner = Examiner(settings.load_subject(), invariants)
+        self.adapter = self.examiner.subject.adapter
+        self.capabilities = self.examiner.capabilities
+        self._should_stop = should_stop
+        self._grammar = Grammar(self.capabilities, profile)
+        classics = map(Drawn.of, CLASSICS if settings.corpus else ())
+        self._classics = [one for one in classics if not unsupported(one.case, one.expected, self.capabilities)]
+        self._threads = ThreadPoolExecutor(self.adapter.concurrency) if self.adapter.concurrency > 1 else None
+
+    def close(self) -> None:
+        if self._threads:
+            self._threads.shutdown(cancel_futures=True)
+        self.settings.release(self.examiner.subject)
+
+    def draw(self, number: int, known: tuple[KnownBug, ...]) -> Drawn:
+        """Most cases avoid known triggers, so that known bugs do not swamp rare ones.
+
+        The others keep looking behind those triggers, where a known bug may not stop the run.
+        """
+        if number <= len(self._classics):
+            return self._classics[number - 1]
+        choices = SeededChoices(self.settings.seed, number)
+        if not known or number % _UNSTEERED_EVERY == 0:
+            return self._grammar.generate_from(choices)
+        tries = []
+        for _ in range(_STEERING_TRIES):
+            drawn = self._grammar.generate_from(choices)
+            present = traits(drawn, self.capabilities)
+            triggers = sum(bug.trigger <= present for bug in known if bug.trigger - {"pause"})
+            if not triggers:
+                return drawn
+            tries.append((triggers, drawn))
+        return min(tries, key=lambda tried: tried[0])[1]
+
+    def run(self, batch: Batch) -> BatchResult:
+        def examine(number: int) -> Examination | None:
+            if self._should_stop() or (batch.deadline is not None and time.time() > batch.deadline):
+                return None
+            return self.examiner.examine(self.draw(number, batch.known))
+
+        started = time.perf_counter()
+        result = BatchResult()
+        examinations: Iterable[Examination | None] = (self._threads.map if self._threads else map)(
+            examine, batch.numbers
+        )
+        for number, examination in zip(batch.numbers, examinations, strict=True):
+            if examination:
+                self.tally(result, number, examination, batch.known)
+        result.seconds = time.perf_counter() - started
+        return result
+
+    def tally(self, result: BatchResult, number: int, examination: Examination, known: tuple[KnownBug, ...]) -> None:
+        result.cases += 1
+        result.coverage.add(examination.evidence, cut_short=any(found.derails for found in examination.violations))
+        if not examination.violations:
+            return
+        result.hangs += examination.hung
+        examination = self._nearer_the_cause(examination)
+        suspect = Suspect(number, examination, [], traits(examination.drawn, self.capabilities))
+        for cause in examination.causes:
+            if (index := first_covering(known, cause.signature, suspect.traits)) is None:
+                suspect.violations.append(cause)
+            else:
+                result.waived[index] += 1
+        if suspect.violations:
+            result.suspects.append(suspect)
+
+    def _nearer_the_cause(self, examination: Examination) -> Examination:
+        """A wrong turn may follow from a wrong value that no task read. If so, report the value."""
+        first = examination.violations[0]
+        if first.about_a_value or first.error or first.step_kind == "total" or examination.hung:
+            return examination
+        case = variations.witnessed(examination.drawn.case)
+        closer = self.examiner.examine(Drawn.of(case)) if case else None
+        return closer if closer and closer.violations and closer.violations[0].about_a_value else examination

@@ -1,0 +1,157 @@
+"""The one path that the command line, pytest and the library share: smoke test, baseline, search, findings."""
+
+import sys
+import time
+from collections.abc import Callable
+from contextlib import closing
+from typing import Final
+
+from loopcheck.baseline import Baseline, KnownCase, load_baseline, save_baseline, vanished
+from loopcheck.batch import Batch, BatchResult, Workbench
+from loopcheck.events import Event, Progressed, Started
+from loopcheck.examiner import Examination
+from loopcheck.finding import Finding
+from loopcheck.history import Breakdown, History, Request, Turn
+from loopcheck.invariants import Evidence, judge
+from loopcheck.known import KnownBug
+from loopcheck.ledger import Ledger
+from loopcheck.report import Replayed, Report
+from loopcheck.search import Search
+from loopcheck.settings import Settings
+from loopcheck.smoke import smoke_test
+from loopcheck.workers import start_workers
+from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.support import unsupported
+
+_MAX_HANGS: Final = 10
+_QUIET_ROUNDS: Final = 3
+_MAX_ROUNDS: Final = 20
+
+
+class Campaign:
+    """`report` is valid from the moment that the campaign is made, so that nothing is lost however `run` ends."""
+
+    def __init__(self, settings: Settings, listener: Callable[[Event], None] = lambda event: None) -> None:
+        self._started = time.time()
+        self._settings = settings
+        self._emit = listener
+        self._deadline = self._started + settings.seconds if settings.seconds else None
+        self._interrupted = False
+        self._hangs = 0
+        folder = settings.baseline
+        self._baseline = load_baseline(folder, may_be_new=settings.update_baseline) if folder else Baseline()
+        bench = self._bench = Workbench(settings, lambda: self._interrupted)
+        self._ledger = Ledger(bench.examiner, listener, lambda: self._interrupted)
+        self.report = Report(
+            bench.adapter.name,
+            bench.adapter.version,
+            bench.capabilities,
+            settings.engine_options(),
+            bench.examiner.invariants,
+            settings.seed,
+            findings=self._ledger.findings,
+            unfinished="the campaign did not finish",
+        )
+
+    def interrupt(self) -> None:
+        """Finish the cases under way, keep their findings, and stop. Safe in a signal handler."""
+        self._interrupted = True
+
+    def run(self) -> Report:
+        settings, report = self._settings, self.report
+        try:
+            self._emit(Started(report.engine, report.version, settings.seed, settings.case_limit, settings.seconds))
+            smoke_test(self._bench.examiner)
+            self._replay_baseline()
+            with closing(start_workers(self._bench)) as workers:
+                self._search_in_rounds(Search(workers, self._bench.adapter.concurrency, self._should_stop))
+        finally:
+            report.seconds = time.time() - self._started
+            self._bench.close()
+        if self._interrupted:
+            report.unfinished = "the campaign was interrupted"
+        else:
+            report.unfinished = f"the campaign stopped after {self._hangs} cases hung" if self._gave_up else None
+        if settings.baseline and settings.update_baseline and not self._interrupted:
+            outdated = [known.path for known in report.baseline if known.stale]
+            save_baseline(settings.baseline, report.engine, report.capabilities, report.findings, outdated)
+            report.baseline_updated = True
+        return report
+
+    @property
+    def _gave_up(self) -> bool:
+        return self._hangs >= _MAX_HANGS
+
+    def _should_stop(self) -> bool:
+        return self._interrupted or self._gave_up or (self._deadline is not None and time.time() > self._deadline)
+
+    def _known(self) -> tuple[KnownBug, ...]:
+        pairs = zip(self._baseline.cases, self.report.baseline, strict=True)
+        # A stale bug keeps its place, so that indexes match, but waives nothing.
+        return tuple(KnownBug(frozenset(), frozenset()) if now.stale else known.bug for known, now in pairs)
+
+    def _replay_baseline(self) -> None:
+        if self._baseline.abilities:
+            self.report.vanished = vanished(self._baseline.abilities, self._bench.capabilities)
+        examinations = [self._replay(known) for known in self._baseline.cases]
+        result = BatchResult()
+        for examination in filter(None, examinations):
+            self._bench.tally(result, 0, examination, self._known())
+        self._consider(result)
+
+    def _replay(self, known: KnownCase) -> Examination | None:
+        examiner, drawn = self._bench.examiner, Drawn.of(known.case)
+        replayed = Replayed(known.path, known.signature.invariant, None, None)
+        self.report.baseline.append(replayed)
+        if reason := unsupported(known.case, drawn.expected, examiner.capabilities):
+            replayed.stale = f"can no longer run: {reason}"
+            return None
+        if all(invariant.name != replayed.invariant for invariant in examiner.invariants):
+            return None
+        for _ in range(3):
+            examination = examiner.examine(drawn)
+            if violation := examination.shows(known.signature):
+                replayed.finding = Finding.unshrunk(examination, violation, 0, "flaky" if known.flaky else "steady")
+                return examination
+        if not known.flaky:
+            replayed.stale = "now fails in another way" if examination.violations else "now passes"
+        return examination
+
+    def _search_in_rounds(self, search: Search) -> None:
+        """A gate is one round. To update a baseline, go on behind the bugs found until rounds bring nothing new."""
+        size = sys.maxsize // 2 if self._settings.case_limit is None else self._settings.case_limit
+        quiet, learnt = 0, tuple[KnownBug, ...]()
+        for start in range(1, _MAX_ROUNDS * size + 1, size or 1):
+            self._search(search, Batch(range(start, start + size), self._known() + learnt, self._deadline))
+            before, learnt = learnt, tuple(finding.bug for finding in self._ledger.findings)
+            quiet = quiet + 1 if learnt == before else 0
+            if not (self._settings.update_baseline and learnt) or quiet == _QUIET_ROUNDS or self._should_stop():
+                return
+
+    def _search(self, search: Search, whole: Batch) -> None:
+        report, deaths = self.report, len(search.deadly)
+        for result in search.results(whole):
+            for number in search.deadly[deaths:]:
+                self._record_death(number, whole.known)
+            deaths = len(search.deadly)
+            report.cases += result.cases
+            report.coverage.merge(result.coverage)
+            for index, known in enumerate(report.baseline):
+                known.waived += result.waived[index]
+            self._hangs += result.hangs
+            self._emit(Progressed(report.cases))
+            self._consider(result)
+
+    def _consider(self, result: BatchResult) -> None:
+        for suspect in result.suspects:
+            for violation in suspect.violations:
+                self._ledger.consider(suspect.number, suspect.examination, violation, suspect.traits)
+
+    def _record_death(self, number: int, known: tuple[KnownBug, ...]) -> None:
+        """Not shrunk, since running the case here would take this process down too."""
+        drawn = self._bench.draw(number, known)
+        history = History([Turn(Request(0), [], Breakdown("crash", "ProcessExit: the case kills its worker process"))])
+        evidence = Evidence(drawn.case, drawn.expected, history, self._bench.capabilities)
+        examination = Examination(drawn, evidence, judge(evidence))
+        self.report.cases += 1
+        self._ledger.add(Finding.unshrunk(examination, examination.violations[0], number))

@@ -1,0 +1,59 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from loopcheck.settings import Settings
+
+_ENGINE = "Engine"
+
+EngineName: TypeAlias = Annotated[
+    str | None,
+    Option(
+        "--engine",
+        metavar="NAME",
+        help="reference (the default), langgraph, graphon, mastra, fastgpt, or your adapter as module:attr.",
+        rich_help_panel=_ENGINE,
+    ),
+]
+Faults: TypeAlias = Annotated[
+    list[str] | None,
+    Option("--fault", metavar="NAME", help="Break the reference engine. Repeatable.", rich_help_panel=_ENGINE),
+]
+Command: TypeAlias = Annotated[
+    str | None,
+    Option("--exec", metavar="COMMAND", help="An engine that speaks the JSON-lines protocol.", rich_help_panel=_ENGINE),
+]
+Url: TypeAlias = Annotated[
+    str | None, Option("--url", metavar="URL", help="The address of a FastGPT deployment.", rich_help_panel=_ENGINE)
+]
+ResumeWith: TypeAlias = Annotated[
+    str | None,
+    Option(metavar="COMMAND", help="Pause on the engine, then resume on this build of it.", rich_help_panel=_ENGINE),
+]
+Timeout: TypeAlias = Annotated[
+    float | None, Option(metavar="S", help="A case that takes longer has hung (default 30).", rich_help_panel=_ENGINE)
+]
+Invariants: TypeAlias = Annotated[
+    list[str] | None,
+    Option("--invariant", metavar="NAME", help="Check only this one, or add your own as module:attr. Repeatable."),
+]
+CaseFile: TypeAlias = Annotated[Path, Argument(metavar="CASE.json", help="A saved case.")]
+
+
+def settings_from(
+    name: str | None, faults: list[str] | None, command: str | None, url: str | None, **given: Any
+) -> "tuple[Settings, Path | None]":
+    """The command line laid over `[tool.loopcheck]`: the settings, and the output folder."""
+    from loopcheck.config import load_config, overlay
+    from loopcheck.engines import Engine
+    from loopcheck.settings import Settings
+
+    chosen = overlay(load_config(Path.cwd()), given)
+    configured_name, out = chosen.pop("engine", None), chosen.pop("out", None)
+    if name is None and command is None and not faults:
+        name = configured_name
+    return Settings(Engine(name, tuple(faults or ()), command, url), **chosen), out

@@ -1,0 +1,55 @@
+"""`[tool.loopcheck]` in pyproject.toml: defaults for both the command line and pytest."""
+
+import tomllib
+from pathlib import Path
+from typing import Any, Final
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from loopcheck.errors import UsageError
+
+_PATHS: Final = ("baseline", "out")
+BUDGET: Final = ("cases", "seconds")
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, alias_generator=lambda name: name.replace("_", "-"))
+
+    engine: str | None = None
+    cases: int | None = None
+    seconds: float | None = None
+    seed: int | None = None
+    workers: int | None = None
+    baseline: str | None = None
+    out: str | None = None
+    strategy: str | None = None
+    max_steps: int | None = None
+    invariants: list[str] | None = None
+    corpus: bool | None = None
+    timeout: float | None = None
+
+
+def load_config(start: Path) -> dict[str, Any]:
+    """The table in the nearest pyproject.toml at or above `start`. Its paths are relative to that file."""
+    candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
+    path = next((path for path in candidates if path.is_file()), None)
+    if path is None:
+        return {}
+    try:
+        tools = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {})
+        config = _Table.model_validate(tools.get("loopcheck", {})).model_dump(exclude_none=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        keys = ", ".join(name.replace("_", "-") for name in _Table.model_fields)
+        problem = f"unknown key; the keys are {keys}" if first["type"] == "extra_forbidden" else first["msg"]
+        raise UsageError(f"{path}: [tool.loopcheck] {'.'.join(map(str, first['loc']))}: {problem}") from None
+    except (OSError, ValueError) as error:
+        raise UsageError(f"{path} is not readable as UTF-8 TOML: {error}") from None
+    return config | {key: path.parent / config[key] for key in _PATHS if key in config}
+
+
+def overlay(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    """`given` wins wherever it is not None. A budget is replaced whole, so that `--seconds` alone lifts the count."""
+    chosen = {key: value for key, value in given.items() if value is not None}
+    new_budget = any(key in chosen for key in BUDGET)
+    return {key: value for key, value in defaults.items() if not (new_budget and key in BUDGET)} | chosen

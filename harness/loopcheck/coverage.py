@@ -1,0 +1,147 @@
+"""What the engine really went through: one cell for each answer that it took without leaving the oracle's path."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Final
+
+from loopcheck.invariants import Evidence
+from loopcheck_strategies.capabilities import Capabilities, Feature
+from loopcheck_strategies.oracle import Lane
+from loopcheck_strategies.values import VALUE_CLASSES, value_class
+from loopcheck_strategies.workflow import Block, ForEach, Workflow, blocks_of
+
+DIMENSIONS: Final = ("container", "position", "iteration", "loop_depth", "answer", "sent", "resume")
+_PAIRS: Final = (
+    ("container", "position"),
+    ("container", "answer"),
+    ("container", "sent"),
+    ("container", "resume"),
+    ("sent", "answer"),
+    ("iteration", "resume"),
+)
+_CONTAINERS: Final[tuple[Feature, ...]] = (
+    "for_each",
+    "repeat",
+    "concurrent",
+    "parallel",
+    "call",
+    "if",
+    "attempt",
+    "interview",
+)
+_DEPTHS: Final = ("0", "1", "2+")
+_NEVER_TOGETHER: Final = {("interview", "only")}
+
+
+@dataclass
+class Coverage:
+    cells: Counter[tuple[str, ...]] = field(default_factory=Counter)
+    """Answers taken, by their value in each of `DIMENSIONS`."""
+    events: Counter[str] = field(default_factory=Counter)
+
+    def add(self, evidence: Evidence, *, cut_short: bool) -> None:
+        events, cells = self.events, self.cells
+        if cut_short:
+            events["cut_short"] += 1
+            return
+        places, steps = _places(evidence.case.workflow)
+        events["cases"] += 1
+        events["steps"] += steps
+        if len(evidence.expected) > 1:
+            events["second_runs"] += 1
+        counts: dict[tuple[int, str, Lane], int] = {}
+        for turn in evidence.history.turns:
+            request = turn.request
+            if request.stray:
+                events["stray_answers"] += 1
+                continue
+            sent = "bare" if request.bare else "batch" if len(request.deliveries) > 1 else "id"
+            for delivery in request.deliveries:
+                key = (request.run, delivery.step, delivery.lane)
+                count = counts.get(key, 0)
+                counts[key] = count + 1
+                occurrences = evidence.expected[request.run].by_place.get(key[1:], ())
+                if count >= len(occurrences):  # only where the invariant that would object is not selected
+                    continue
+                loops = [index for name, index in occurrences[count].path if name not in places]
+                iteration = "none" if not loops else "later" if loops[-1] else "first"
+                depth = _DEPTHS[min(len(loops), 2)]
+                resume = "cold" if request.cold else "warm"
+                cells[*places[delivery.step], iteration, depth, value_class(delivery.value), sent, resume] += 1
+
+    def merge(self, other: "Coverage") -> None:
+        self.cells.update(other.cells)
+        self.events.update(other.events)
+
+    @property
+    def pauses(self) -> int:
+        return self.cells.total()
+
+    @property
+    def pauses_in_loops(self) -> int:
+        return self.pauses - self.by("iteration")["none"]
+
+    def by(self, dimension: str) -> Counter[str]:
+        counts: Counter[str] = Counter()
+        at = DIMENSIONS.index(dimension)
+        for cell, count in self.cells.items():
+            counts[cell[at]] += count
+        return counts
+
+    def table(self, capabilities: Capabilities) -> dict[str, dict[str, int]]:
+        """For each dimension, the count of every value that this engine could reach."""
+        counts = {dimension: self.by(dimension) for dimension in DIMENSIONS}
+        return {
+            name: {value: counts[name][value] for value in values} for name, values in _reachable(capabilities).items()
+        }
+
+    def gaps(self, capabilities: Capabilities) -> list[str]:
+        """Values that were never reached, then pairs of reached values that never met."""
+        table = self.table(capabilities)
+        gaps = [f"{name}={value}" for name, counts in table.items() for value, count in counts.items() if not count]
+        return gaps + [gap for pair in _PAIRS for gap in self._unmet(table, *pair)]
+
+    def _unmet(self, table: dict[str, dict[str, int]], first: str, second: str) -> Iterator[str]:
+        at_first, at_second = DIMENSIONS.index(first), DIMENSIONS.index(second)
+        met = {(cell[at_first], cell[at_second]) for cell in self.cells} | _NEVER_TOGETHER
+        for one in filter(table[first].get, table[first]):
+            for other in filter(table[second].get, table[second]):
+                if (one, other) not in met:
+                    yield f"{first}={one} with {second}={other}"
+
+
+def _reachable(capabilities: Capabilities) -> dict[str, tuple[str, ...]]:
+    features = capabilities.features
+    containers = (name for name in _CONTAINERS if name in features and "ask" not in capabilities.banned_inside(name))
+    sends: dict[str, Feature] = {"id": "by-id", "bare": "bare", "batch": "batch"}
+    return {
+        "container": ("top", *containers),
+        "position": ("only", "first", "middle", "last"),
+        "iteration": ("none", "first", "later"),
+        "loop_depth": _DEPTHS,
+        "answer": tuple(name for name in VALUE_CLASSES if name != "null" or "null" in features),
+        "sent": tuple(name for name, feature in sends.items() if feature in features),
+        "resume": ("warm", "cold") if "cold" in features else ("warm",),
+    }
+
+
+def _places(workflow: Workflow) -> tuple[dict[str, tuple[str, str]], int]:
+    """The container and position of each ask and call, and the number of steps."""
+    places = {}
+    steps = 0
+    blocks: list[tuple[str, Block]] = [("top", workflow.body), *(("call", sub.body) for sub in workflow.subworkflows)]
+    for container, block in blocks:
+        steps += len(block)
+        for step in block:
+            kind = step.kind
+            if kind == "ask" or kind == "call":
+                first, last = step is block[0], step is block[-1]
+                places[step.id] = (
+                    container,
+                    "only" if first and last else "first" if first else "last" if last else "middle",
+                )
+            elif kind != "task":
+                label = "concurrent" if isinstance(step, ForEach) and step.concurrent else kind
+                blocks += [(label, inner) for inner in blocks_of(step)]
+    return places, steps

@@ -1,0 +1,81 @@
+"""Names an engine, and builds its adapter in whichever process needs it."""
+
+import importlib.util
+import pkgutil
+import shlex
+import sys
+from dataclasses import dataclass
+from typing import Final
+
+from loopcheck.adapter import Adapter
+from loopcheck.errors import AdapterError, UsageError
+from loopcheck.plugins import load_object
+
+_BUNDLED: Final = {
+    "reference": "reference:ReferenceAdapter",
+    "langgraph": "langgraph:LangGraphAdapter",
+    "graphon": "graphon:GraphonAdapter",
+    "mastra": "mastra:MastraAdapter",
+    "mastra-evented": "mastra:EventedMastraAdapter",
+    "fastgpt": "fastgpt:FastGPTAdapter",
+}
+_EXTRAS: Final = ("langgraph", "graphon")
+
+
+@dataclass(frozen=True)
+class Engine:
+    """What ENGINE means on the command line."""
+
+    name: str | None = None
+    faults: tuple[str, ...] = ()
+    command: str | None = None
+    url: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.command is not None and (self.name or self.faults):
+            raise UsageError("--exec names the engine by itself: leave out --engine and --fault")
+        if self.faults and self.name not in (None, "reference"):
+            raise UsageError("--fault breaks the reference engine, and no other")
+        if self.url and self.name != "fastgpt":
+            raise UsageError("--url goes with --engine fastgpt")
+
+    def __str__(self) -> str:
+        """The options that select this engine. The address is left out, as it may hold a password."""
+        if self.command is not None:
+            return shlex.join(["--exec", self.command])
+        faults = [word for fault in self.faults for word in ("--fault", fault)]
+        return shlex.join([*(["--engine", self.name] if self.name else []), *faults])
+
+    def load(self) -> Adapter:
+        if self.command is not None:
+            from loopcheck.adapters.process import ProcessAdapter
+
+            return ProcessAdapter(self.command)
+        name = self.name or "reference"
+        if name not in _BUNDLED:
+            return _instantiate(load_object(name, "engines", _BUNDLED), name)
+        if name in _EXTRAS:
+            require_extra(name, name)
+        adapter_class = pkgutil.resolve_name(f"loopcheck.adapters.{_BUNDLED[name]}")
+        arguments: dict[str, dict[str, object]] = {"reference": {"faults": self.faults}, "fastgpt": {"url": self.url}}
+        adapter: Adapter = adapter_class(**arguments.get(name, {}))
+        return adapter
+
+
+def require_extra(module: str, extra: str) -> None:
+    if importlib.util.find_spec(module) is None:
+        too_old = " It needs Python 3.12 or later." if extra == "graphon" and sys.version_info < (3, 12) else ""
+        raise UsageError(f'{module} is not installed.{too_old} In a clone of loopcheck, run: pip install ".[{extra}]"')
+
+
+def _instantiate(loaded: object, name: str) -> Adapter:
+    if callable(loaded) and not isinstance(loaded, Adapter):
+        try:
+            loaded = loaded()
+        except UsageError:
+            raise
+        except Exception as error:
+            raise AdapterError(f"cannot make the adapter {name}: {type(error).__name__}: {error}") from error
+    if not isinstance(loaded, Adapter):
+        raise UsageError(f"{name} should be an Adapter, or a class or function that makes one")
+    return loaded

@@ -1,0 +1,136 @@
+"""From a failing case to a finding: run it again, run its control, and shrink it."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Final, Literal, TypeAlias
+
+from loopcheck.examiner import Examination, Examiner
+from loopcheck.invariants import Signature, Violation
+from loopcheck.known import KnownBug
+from loopcheck_strategies.case import Case
+from loopcheck_strategies.casefile import dump_case
+from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.shrinker import StopShrinking, shrink
+from loopcheck_strategies.traits import traits
+
+Kind: TypeAlias = Literal["steady", "flaky", "not caused by pausing"]
+
+_MAX_HANGS_WHILE_SHRINKING: Final = 12
+_MIN_TIMEOUT: Final = 2.0
+
+
+@dataclass
+class Finding:
+    examination: Examination
+    """Of the shrunk case."""
+    violation: Violation
+    kind: Kind
+    bug: KnownBug
+    found_at: int
+    """The case's number, from 1, or 0 for a saved case."""
+    original_steps: int
+    shrink_runs: int = 0
+    failing_cases: int = 1
+    variants: list[Case] = field(default_factory=list)
+    """Other shrunk cases of the same bug."""
+
+    @classmethod
+    def unshrunk(
+        cls, examination: Examination, violation: Violation, found_at: int, kind: Kind = "steady"
+    ) -> "Finding":
+        signatures = frozenset(cause.signature for cause in examination.causes)
+        bug = KnownBug(signatures, traits(examination.drawn, examination.evidence.capabilities))
+        return cls(examination, violation, kind, bug, found_at, examination.drawn.case.workflow.size)
+
+    @property
+    def case(self) -> Case:
+        return self.examination.drawn.case
+
+    @property
+    def invariant(self) -> str:
+        return self.violation.invariant
+
+    @property
+    def signature(self) -> Signature:
+        return self.violation.signature
+
+    @property
+    def steps(self) -> int:
+        return self.case.workflow.size
+
+    @property
+    def consequences(self) -> list[Violation]:
+        return [violation for violation in self.examination.violations if violation is not self.violation]
+
+    def file_name(self, case: Case | None = None) -> str:
+        """Follows the content, so that the same case keeps its name and no other takes it."""
+        digest = hashlib.sha256((dump_case(case or self.case) + str(self.signature)).encode()).hexdigest()
+        return f"{self.invariant}-{digest[:8]}.json"
+
+
+def classify(examiner: Examiner, examination: Examination, signature: Signature) -> Kind:
+    drawn = examination.drawn
+    if not examiner.examine(drawn).shows(signature):
+        return "flaky"
+    return "not caused by pausing" if _control_shows(examiner, drawn, signature) else "steady"
+
+
+def _control_shows(examiner: Examiner, drawn: Drawn, signature: Signature) -> bool:
+    return not drawn.expected[0].asks or examiner.examine(examiner.control(drawn)).shows(signature) is not None
+
+
+def investigate(
+    examiner: Examiner,
+    examination: Examination,
+    violation: Violation,
+    found_at: int,
+    should_stop: Callable[[], bool] = lambda: False,
+) -> Finding:
+    """Keeps the evidence in hand at every point, so that a flaky failure or an interruption loses nothing."""
+    signature = violation.signature
+    if should_stop():
+        return Finding.unshrunk(examination, violation, found_at)
+    kind = classify(examiner, examination, signature)
+    search = _Search(examiner, examination, violation, kind, should_stop)
+    shrink(examination.drawn.case, search.still_fails, capabilities=examiner.capabilities)
+    if search.best is not examination and not should_stop():
+        kind_when_small = classify(examiner, search.best, signature)
+        if kind_when_small == "flaky" and violation.symptom == "hang":
+            search.best, search.violation = examination, violation  # it was only slower than the shortened timeout
+        elif kind != "flaky":
+            kind = kind_when_small
+    finding = Finding.unshrunk(search.best, search.violation, found_at, kind)
+    finding.original_steps, finding.shrink_runs = examination.drawn.case.workflow.size, search.runs
+    return finding
+
+
+class _Search:
+    def __init__(
+        self, examiner: Examiner, best: Examination, violation: Violation, kind: Kind, should_stop: Callable[[], bool]
+    ) -> None:
+        if violation.symptom == "hang":
+            timeout = examiner.subject.timeout
+            examiner = examiner.with_timeout(min(timeout, max(_MIN_TIMEOUT, timeout / 10)))
+        self.examiner = examiner
+        self.best = best
+        self.violation = violation
+        self.kind = kind
+        self.should_stop = should_stop
+        self.runs = 0
+        self.hangs = 0
+
+    def still_fails(self, case: Case) -> bool:
+        if self.should_stop() or self.hangs >= _MAX_HANGS_WHILE_SHRINKING:
+            raise StopShrinking
+        drawn = Drawn.of(case)
+        if self.kind == "steady" and not drawn.expected[0].asks:
+            return False
+        for _ in range(3 if self.kind == "flaky" else 1):
+            self.runs += 1
+            examination = self.examiner.examine(drawn)
+            self.hangs += examination.hung
+            if violation := examination.shows(self.violation.signature):
+                self.best, self.violation = examination, violation
+                return True
+        return False

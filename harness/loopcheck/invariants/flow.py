@@ -1,0 +1,250 @@
+"""Follows one run's history along the oracle's partial order, up to the point where it leaves it."""
+
+from collections.abc import Sequence
+from typing import NoReturn, TypeAlias
+
+from loopcheck.adapter import Outcome, Pending
+from loopcheck.history import Breakdown, Turn
+from loopcheck.invariants.model import Evidence, Violation
+from loopcheck.invariants.values import wrong_value
+from loopcheck.invariants.wording import name, times
+from loopcheck.probe import TaskRun
+from loopcheck_strategies.oracle import Lane, Occurrence
+from loopcheck_strategies.values import MISSING, same
+
+Place: TypeAlias = tuple[str, Lane]
+
+
+def check_flow(evidence: Evidence, run: int) -> list[Violation]:
+    """The first wrong value and the derailment, in that order, as far as there are any."""
+    follower = _Follower(evidence, run)
+    try:
+        for follower.turn, turn in enumerate(evidence.history.turns):
+            if turn.request.run == run:
+                follower.follow(turn)
+    except _Derailed:
+        pass
+    return follower.violations
+
+
+class _Derailed(Exception):
+    pass
+
+
+class _Follower:
+    def __init__(self, evidence: Evidence, run: int) -> None:
+        self.violations: list[Violation] = []
+        self.turn = 0
+        self.run = run
+        self.history = evidence.history
+        self.expected = evidence.expected[run]
+        self.features = evidence.capabilities.features
+        self.finished = [False] * len(self.expected.occurrences)
+        self.counts: dict[Place, int] = {}
+        self.open: dict[Place, tuple[str | None, Occurrence]] = {}
+        self.answered: dict[str | None, Occurrence] = {}
+        self.last = Outcome("paused")
+
+    def follow(self, turn: Turn) -> None:
+        if turn.request.stray:
+            self.stray(turn)
+            return
+        for delivery in turn.request.deliveries:
+            ask = self.answered[delivery.id] = self.open.pop((delivery.step, delivery.lane))[1]
+            self.finish(ask)
+        for task in turn.tasks:
+            self.task(task)
+        outcome = turn.outcome
+        if isinstance(outcome, Breakdown):
+            self.breakdown(outcome)
+        if outcome.status == "paused":
+            self.pause(outcome.pending, turn)
+        elif outcome.status == "refused":
+            step = turn.request.deliveries[0].step if turn.request.deliveries else None
+            sentence = f"The answer to {step} should have been accepted, but was refused: {outcome.error}"
+            self.derail("asked-once", "answer-refused", sentence, "ask", step, outcome.error or "")
+        else:
+            self.end(outcome)
+        self.last = outcome
+
+    def derail(
+        self, invariant: str, symptom: str, sentence: str, kind: str = "run", step: str | None = None, error: str = ""
+    ) -> NoReturn:
+        self.violations.append(Violation(invariant, symptom, sentence, kind, step, self.turn, self.run, error, True))
+        raise _Derailed
+
+    def finish(self, occurrence: Occurrence) -> None:
+        self.finished[occurrence.order] = True
+        place = (occurrence.step.id, occurrence.lane)
+        self.counts[place] = self.counts.get(place, 0) + 1
+
+    def due(self, place: Place) -> Occurrence | None:
+        """The step's next occurrence, if all that comes before it has finished."""
+        occurrences = self.expected.by_place.get(place, ())
+        count = self.counts.get(place, 0)
+        if count == len(occurrences):
+            return None
+        occurrence = occurrences[count]
+        for order in occurrence.after:
+            if not self.finished[order]:
+                return None
+        return occurrence
+
+    def task(self, task: TaskRun) -> None:
+        place = (task.step, task.lane)
+        occurrence = self.due(place) or self.out_of_turn(place)
+        if repr(task.saw) != repr(occurrence.saw):
+            self.compare(task, occurrence)
+        self.finish(occurrence)
+
+    def compare(self, task: TaskRun, occurrence: Occurrence) -> None:
+        one_number_type = "two-number-types" not in self.features
+        for slot, (got, wanted) in enumerate(zip(task.saw, occurrence.saw, strict=True)):
+            if not same(got, wanted, one_number_type=one_number_type):
+                if got is not MISSING:
+                    self.check_rerun((task.step, task.lane))
+                if not self.violations:
+                    violation = wrong_value(self.expected, occurrence, slot, got)
+                    violation.turn, violation.run = self.turn, self.run
+                    self.violations.append(violation)
+                return
+
+    def surplus(self, place: Place) -> int:
+        """How many times more than it should the step ran, or was answered, in the whole history."""
+        turns = [turn for turn in self.history.turns if turn.request.run == self.run and not turn.request.stray]
+        ran = sum((task.step, task.lane) == place for turn in turns for task in turn.tasks)
+        ran += sum((sent.step, sent.lane) == place for turn in turns for sent in turn.request.deliveries)
+        if isinstance(last := turns[-1].outcome, Outcome):
+            ran += any((ask.step, ask.lane) == place for ask in last.pending)
+        return ran - len(self.expected.by_place.get(place, ()))
+
+    def check_rerun(self, place: Place) -> None:
+        """A step that misbehaves here and, in all, runs too often is running again. Its values are no guide."""
+        occurrences = self.expected.by_place.get(place, [])
+        count = self.counts.get(place, 0)
+        if count and (count == len(occurrences) or self.surplus(place) > 0):
+            verb = "ran" if occurrences[0].step.kind == "task" else "was raised"
+            sentence = (
+                f"The run should have gone on, but {place[0]}, which had finished, {verb} again"
+                f" (it should run {times(len(occurrences))} in all)."
+            )
+            self.derail("no-restart", "ran-again", sentence, "step", place[0])
+
+    def out_of_turn(self, place: Place) -> NoReturn:
+        step, lane = place
+        self.check_rerun(place)
+        if occurrences := self.expected.by_place.get(place):
+            self.skipped(self.first_unfinished(occurrences[self.counts.get(place, 0)]), f"the run went on to {step}")
+        lanes = {occurrence.lane for occurrence in self.expected.occurrences}
+        if lane not in lanes and any(other == step for other, _ in self.expected.by_place):
+            sentence = f"{step} should have known its concurrent item and its callers, but ran with {list(lane)}."
+            self.derail("variable-preserved", "lost", sentence, "task", step)
+        self.derail("right-ending", "wrong-path", f"{step} should not have been reached, but was.", "step", step)
+
+    def first_unfinished(self, occurrence: Occurrence) -> Occurrence:
+        while earlier := [order for order in occurrence.after if not self.finished[order]]:
+            occurrence = self.expected.occurrences[earlier[0]]
+        return occurrence
+
+    def skipped(self, missed: Occurrence, instead: str) -> NoReturn:
+        step = missed.step.id
+        if missed.step.kind == "task":
+            sentence = f"{name(missed)} should have run, but {instead} without it."
+            self.derail("right-ending", "step-skipped", sentence, "task", step)
+        if (step, missed.lane) in self.open:
+            sentence = f"The run should have waited for the answer to {name(missed)}, but {instead}."
+            self.derail("asked-once", "answer-not-awaited", sentence, "ask", step)
+        sentence = f"{name(missed)} should have been asked, but {instead} without asking."
+        self.derail("asked-once", "never-asked", sentence, "ask", step)
+
+    def dishonest(self, symptom: str, sentence: str, step: str | None = None) -> NoReturn:
+        self.derail(
+            "honest-pending" if "pending-view" in self.features else "asked-once", symptom, sentence, "ask", step
+        )
+
+    def pause(self, pending: Sequence[Pending], turn: Turn) -> None:
+        if not pending:
+            self.dishonest("nothing-listed", "A paused run should list an ask to answer, but this one lists none.")
+        if len(pending) > 1:
+            self.check_distinct(pending)
+        for ask in pending:
+            place = (ask.step, ask.lane)
+            if place not in self.open:
+                self.open[place] = (ask.id, self.newly_listed(ask, turn, alone=len(pending) == 1))
+            elif self.open[place][0] != ask.id and "by-id" in self.features:
+                sentence = f"{name(self.open[place][1])} should keep its id while it is open, but got a new one."
+                self.dishonest("id-changed", sentence, ask.step)
+        if len(self.open) > len(pending) and "pending-view" in self.features:
+            listed = {(ask.step, ask.lane) for ask in pending}
+            gone = next(occurrence for place, (_, occurrence) in self.open.items() if place not in listed)
+            sentence = f"{name(gone)} has no answer and should still be listed, but is gone."
+            self.dishonest("open-ask-unlisted", sentence, gone.step.id)
+
+    def check_distinct(self, pending: Sequence[Pending]) -> None:
+        places: set[Place] = set()
+        ids: dict[str | None, str] = {}
+        for ask in pending:
+            if (ask.step, ask.lane) in places:
+                self.dishonest("listed-twice", f"{ask.step} should be listed once, but is listed twice.", ask.step)
+            if ask.id is not None and ask.id in ids:
+                sentence = f"Open asks should have distinct ids, but {ids[ask.id]} and {ask.step} share one."
+                self.dishonest("id-shared", sentence, ask.step)
+            places.add((ask.step, ask.lane))
+            ids[ask.id] = ask.step
+
+    def newly_listed(self, ask: Pending, turn: Turn, *, alone: bool) -> Occurrence:
+        place = (ask.step, ask.lane)
+        occurrence = self.due(place)
+        earlier = self.answered.get(ask.id)
+        ids_are_unique = "resend" in self.features
+        if earlier is None or (occurrence and not ids_are_unique):
+            return occurrence or self.out_of_turn(place)
+        if (earlier.step.id, earlier.lane) != place or (occurrence and self.surplus(place) <= 0):
+            if occurrence is None:
+                self.out_of_turn(place)
+            sentence = f"{name(occurrence)} should have an id of its own, but has that of {name(earlier)}."
+            self.dishonest("id-shared", sentence, ask.step)
+        if not alone and ask.id is not None:
+            sentence = f"{name(earlier)} has its answer and should not be listed, but still is."
+            self.dishonest("answered-ask-listed", sentence, ask.step)
+        if not ids_are_unique and self.surplus(place) <= 0:
+            self.out_of_turn(place)
+        sentence = f"The answer to {name(earlier)} should have been taken, but the same ask came back."
+        return self.derail("asked-once", "asked-again", sentence, "ask", ask.step)
+
+    def end(self, outcome: Outcome) -> None:
+        complete = all(self.finished)
+        if outcome.status == "failed" and not (complete and self.expected.status == "failed"):
+            sentence = f"The run should have gone on, but failed: {outcome.error}"
+            self.derail("right-ending", "failed", sentence, error=outcome.error or "")
+        if not complete:
+            self.skipped(self.expected.occurrences[self.finished.index(False)], "the run ended")
+        if outcome.status != self.expected.status:
+            self.derail("right-ending", "failure-lost", "The run should have failed, but ended as a success.")
+
+    def breakdown(self, breakdown: Breakdown) -> NoReturn:
+        if breakdown.kind == "crash":
+            sentence = f"The run should have gone on, but the engine crashed: {breakdown.message}"
+            self.derail("right-ending", "crash", sentence, error=breakdown.message)
+        self.derail("right-ending", "hang", f"The run should have paused or ended, but hung: {breakdown.message}.")
+
+    def stray(self, turn: Turn) -> None:
+        outcome, step = turn.outcome, turn.request.deliveries[0].step
+        if isinstance(outcome, Breakdown):
+            effect = f"the engine broke down: {outcome.message}"
+        elif turn.tasks or outcome.replies:
+            effect = f"{turn.tasks[0].step if turn.tasks else outcome.replies[0]} ran"
+        elif outcome.status != "refused" and _state(outcome) != _state(self.last):
+            listed = ", ".join(ask.step for ask in outcome.pending)
+            effect = f"the run is now {outcome.status}" + (f" at {listed}" if listed else "")
+        else:
+            return
+        what = {"repeat": f"The repeated answer to {step}", "late": f"The late answer to {step}"}.get(
+            turn.request.stray or "", "A bare answer to several open asks"
+        )
+        symptom = "ambiguous-answer-taken" if turn.request.stray == "ambiguous" else "answer-taken-again"
+        self.derail("answer-once", symptom, f"{what} should have changed nothing, but {effect}.", "ask", step)
+
+
+def _state(outcome: Outcome) -> tuple[str, set[tuple[str, Lane, str | None]]]:
+    return outcome.status, {(ask.step, ask.lane, ask.id) for ask in outcome.pending}

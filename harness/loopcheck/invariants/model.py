@@ -1,0 +1,79 @@
+"""What invariants look at, and what they report."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from loopcheck.history import History
+from loopcheck_strategies.capabilities import Capabilities, Feature
+from loopcheck_strategies.case import Case
+from loopcheck_strategies.oracle import Expected
+
+
+@dataclass(slots=True)
+class Evidence:
+    case: Case
+    expected: list[Expected]
+    history: History
+    capabilities: Capabilities
+    control: History | None = None
+    """The same workflow without pauses, for an engine whose record is judged against its own."""
+
+
+class Signature(NamedTuple):
+    """A violation's identity. Shrinking keeps it, and baselines store it."""
+
+    invariant: str
+    symptom: str
+    step_kind: str
+    exception: str = ""
+
+    def __str__(self) -> str:
+        return " / ".join(filter(None, self))
+
+
+@dataclass(slots=True)
+class Violation:
+    invariant: str
+    symptom: str
+    sentence: str
+    """What should have happened, and what did."""
+    step_kind: str = "run"
+    step: str | None = None
+    turn: int | None = None
+    """An index into the history's turns, or None for what shows only when the run is over."""
+    run: int = 0
+    error: str = ""
+    derails: bool = False
+    """The run left the oracle's path here, so nothing later can be compared."""
+    consequence: bool = False
+    """An earlier violation may well explain this one."""
+
+    @property
+    def about_a_value(self) -> bool:
+        return self.step_kind == "task" and not self.derails
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.invariant, self.symptom, self.step_kind, normalise(self.error))
+
+
+@dataclass(frozen=True)
+class Invariant:
+    name: str
+    holds_when: str
+    check: Callable[[Evidence], Iterable[Violation]] | None = None
+    """None for the built-in invariants, which share one pass over the history."""
+    needs_any: frozenset[Feature] = frozenset()
+
+    def applies_to(self, capabilities: Capabilities) -> bool:
+        return not self.needs_any or not self.needs_any.isdisjoint(capabilities.features)
+
+
+_VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|\[.*\]|\{.*\}|[\w.:/|#-]*\d[\w.:/|#-]*""")
+
+
+def normalise(error: str) -> str:
+    """An error's first line without the names, numbers and values that differ from case to case."""
+    return _VARYING.sub("_", error.strip().partition("\n")[0][:300])[:100]

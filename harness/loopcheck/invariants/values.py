@@ -1,0 +1,33 @@
+"""Names the way in which a task saw a wrong value."""
+
+from loopcheck.human import STRAY_ANSWER
+from loopcheck.invariants.model import Violation
+from loopcheck.invariants.wording import name
+from loopcheck_strategies.oracle import Expected, Occurrence
+from loopcheck_strategies.pseudocode import spell
+from loopcheck_strategies.values import MISSING, Seen, same, show
+from loopcheck_strategies.workflow import Task
+
+
+def wrong_value(expected: Expected, occurrence: Occurrence, slot: int, got: Seen) -> Violation:
+    assert isinstance(occurrence.step, Task)
+    ref = occurrence.step.reads[slot]
+    invariant, symptom, origin = "variable-preserved", "lost" if got is MISSING or got is None else "changed", ""
+    # Only text is unique enough to say where a value came from.
+    if isinstance(got, str) and got:
+        answered = next((ask for ask in expected.asks if same(ask.output, got)), None)
+        sibling = next((other for other in _siblings(expected, occurrence) if same(other.saw[slot], got)), None)
+        if got == STRAY_ANSWER:
+            invariant, symptom, origin = "answer-once", "stray-answer-used", ", which was sent when it was not wanted"
+        elif answered and any(ask.step.id == ref.name for ask in expected.asks):
+            invariant, symptom, origin = "asked-once", "wrong-answer", f", the answer to {name(answered)}"
+        elif sibling:
+            invariant, symptom, origin = "run-isolation", "sibling-value", f", which belongs to {name(sibling)}"
+    sentence = (
+        f"{name(occurrence)} should have seen {spell(ref)} = {show(occurrence.saw[slot])}, but saw {show(got)}{origin}."
+    )
+    return Violation(invariant, symptom, sentence, "task", occurrence.step.id)
+
+
+def _siblings(expected: Expected, occurrence: Occurrence) -> list[Occurrence]:
+    return [other for other in expected.occurrences if other.step is occurrence.step and other.lane != occurrence.lane]

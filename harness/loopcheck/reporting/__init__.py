@@ -1,0 +1,1 @@
+"""Turns findings and reports into text and files."""

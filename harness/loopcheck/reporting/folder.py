@@ -1,0 +1,71 @@
+"""The output folder. A manifest of digests tells loopcheck's own files from everyone else's."""
+
+import hashlib
+import json
+from pathlib import Path
+from typing import Final
+
+from loopcheck.baseline import finding_document
+from loopcheck.errors import UsageError
+from loopcheck.files import write_atomically
+from loopcheck.finding import Finding
+from loopcheck.report import Report
+from loopcheck.reporting.json_report import case_path, render_json
+
+DEFAULT_FOLDER: Final = Path(".loopcheck")
+"""Where failing cases go when no folder is named."""
+_MANIFEST: Final = ".written-by-loopcheck.json"
+_REPORTS: Final = ("report.json", "report.html", "junit.xml", "summary.md")
+
+
+def save_cases(folder: Path, finding: Finding) -> list[str]:
+    """Write the finding's case and its variants, and return their paths within the folder, its own first."""
+    paths = []
+    for case in (finding.case, *finding.variants):
+        paths.append(case_path(finding, case))
+        write_atomically(folder / paths[-1], finding_document(finding, case))
+    return paths
+
+
+class OutputFolder:
+    def __init__(self, path: Path) -> None:
+        """Fails at once, rather than after the campaign, if the reports could not be written."""
+        self.path = path
+        self._digests = self._read_manifest()
+        for name in _REPORTS:
+            if (path / name).exists() and name not in self._digests:
+                raise UsageError(f"{path / name} was not written by loopcheck: move it, or name another folder")
+        self._note(dict.fromkeys(_REPORTS, "") | self._digests)
+
+    def add(self, finding: Finding) -> list[str]:
+        names = save_cases(self.path, finding)
+        self._note(self._digests | {name: self._digest(name) for name in names})
+        return names
+
+    def write(self, report: Report) -> None:
+        current = {name for finding in report.findings for name in self.add(finding)}
+        (self.path / "cases").mkdir(exist_ok=True)
+        for name, text in self._render(report).items():
+            write_atomically(self.path / name, text)
+        for file in (self.path / "cases").glob("*.json"):
+            name = f"cases/{file.name}"
+            # A case that someone has edited is theirs now.
+            if name not in current and name in self._digests and self._digests[name] == self._digest(name):
+                file.unlink()
+        self._note({name: digest for name, digest in self._digests.items() if name in current or name in _REPORTS})
+
+    def _render(self, report: Report) -> dict[str, str]:
+        return {"report.json": render_json(report)}
+
+    def _digest(self, name: str) -> str:
+        return hashlib.sha256((self.path / name).read_bytes()).hexdigest()
+
+    def _note(self, digests: dict[str, str]) -> None:
+        self._digests = digests
+        write_atomically(self.path / _MANIFEST, json.dumps(digests, indent=1))
+
+    def _read_manifest(self) -> dict[str, str]:
+        try:
+            return dict(json.loads((self.path / _MANIFEST).read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return {}

@@ -1,0 +1,73 @@
+"""report.json. docs/reports.md lists its keys."""
+
+import json
+from importlib.metadata import version
+from typing import Any
+
+from loopcheck.finding import Finding
+from loopcheck.report import Report
+from loopcheck.reporting import narrative
+from loopcheck_strategies.case import Case
+from loopcheck_strategies.pseudocode import pseudocode
+
+
+def case_path(finding: Finding, variant: Case | None = None) -> str:
+    """Where a finding's case lies within the output folder."""
+    return f"cases/{finding.file_name(variant)}"
+
+
+def render_json(report: Report) -> str:
+    coverage, capabilities = report.coverage, report.capabilities
+    document = {
+        "format": 1,
+        "loopcheck": version("loopcheck"),
+        "verdict": report.verdict,
+        "shortfall": report.shortfall,
+        "engine": {
+            "name": report.engine,
+            "version": report.version,
+            "features": sorted(capabilities.features),
+            "intended": dict(capabilities.intended),
+            "notes": capabilities.notes,
+        },
+        "seed": report.seed,
+        "cases": report.cases,
+        "seconds": round(report.seconds, 2),
+        "invariants": {one.name: {"status": one.status, "reason": one.reason} for one in report.invariants},
+        "findings": [_finding(report, finding) for finding in report.findings],
+        "known": [
+            {"case": known.path.name, "invariant": known.invariant, "waived": known.waived}
+            for known in report.baseline
+            if not known.stale
+        ],
+        "stale": report.stale,
+        "coverage": {
+            "pauses": coverage.pauses,
+            "pauses_in_loops": coverage.pauses_in_loops,
+            **{name: coverage.events[name] for name in ("cases", "steps", "cut_short", "second_runs", "stray_answers")},
+            "dimensions": coverage.table(capabilities),
+            "gaps": coverage.gaps(capabilities),
+        },
+    }
+    return json.dumps(document, indent=2) + "\n"
+
+
+def _finding(report: Report, finding: Finding) -> dict[str, Any]:
+    return {
+        "invariant": finding.invariant,
+        "signature": finding.signature._asdict(),
+        "sentence": finding.violation.sentence,
+        "kind": finding.kind,
+        "case": case_path(finding),
+        "steps": finding.steps,
+        "found_at": finding.found_at,
+        "failing_cases": finding.failing_cases,
+        "original_steps": finding.original_steps,
+        "shrink_runs": finding.shrink_runs,
+        "trigger": sorted(finding.bug.trigger),
+        "variants": [case_path(finding, variant) for variant in finding.variants],
+        "workflow": pseudocode(finding.case.workflow).splitlines(),
+        "conversation": [turn._asdict() for turn in narrative.conversation(finding.examination, finding.violation)],
+        "consequences": [{"invariant": also.invariant, "sentence": also.sentence} for also in finding.consequences],
+        "replay": report.replay_command(case_path(finding)),
+    }

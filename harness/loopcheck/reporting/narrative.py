@@ -1,0 +1,110 @@
+"""A finding as a bug report, in plain text that every format builds on."""
+
+import shlex
+from pathlib import Path
+from textwrap import indent
+from typing import Final, NamedTuple
+
+from loopcheck.examiner import Examination
+from loopcheck.finding import Finding
+from loopcheck.history import Breakdown, Request, Turn
+from loopcheck.invariants import Violation
+from loopcheck.text import counted, printable
+from loopcheck_strategies.oracle import Lane
+from loopcheck_strategies.pseudocode import pseudocode
+from loopcheck_strategies.values import show
+
+_MAX_TASKS_SHOWN: Final = 12
+
+
+class Exchange(NamedTuple):
+    """One turn of the conversation."""
+
+    sent: str
+    happened: str
+    diverges: bool
+
+
+def conversation(examination: Examination, violation: Violation | None = None) -> list[Exchange]:
+    """The turns up to the one after the divergence."""
+    turns, at = examination.evidence.history.turns, violation.turn if violation else None
+    two_runs = examination.drawn.case.script.second_run
+    return [
+        Exchange(f"run {'AB'[turn.request.run]}: " * two_runs + _sent(turn.request), _happened(turn), index == at)
+        for index, turn in enumerate(turns if at is None else turns[: at + 2])
+    ]
+
+
+def title(finding: Finding) -> str:
+    return f"{finding.invariant}: {finding.violation.symptom}" + (
+        f" ({finding.kind})" if finding.kind != "steady" else ""
+    )
+
+
+def provenance(finding: Finding) -> str:
+    size = counted(finding.steps, "step")
+    if finding.shrink_runs:
+        size = f"shrunk from {finding.original_steps} to {size} in {counted(finding.shrink_runs, 'run')}"
+    if not finding.found_at:
+        return size
+    return f"first at case {finding.found_at:,}, in {counted(finding.failing_cases, 'case')}; {size}"
+
+
+def options(examination: Examination) -> str:
+    return ", ".join(f"{name}={show(value)}" for name, value in examination.drawn.case.script.options.items())
+
+
+def transcript(examination: Examination, violation: Violation | None = None) -> str:
+    """The workflow, the options and the conversation."""
+    talk = []
+    for number, exchange in enumerate(conversation(examination, violation), 1):
+        talk.append(f"{number:>2}. {exchange.sent}")
+        talk.append(f"    {'!!' if exchange.diverges else '->'} {exchange.happened}")
+    parts = ["Workflow\n" + indent(pseudocode(examination.drawn.case.workflow), "    ")]
+    if chosen := options(examination):
+        parts.append(f"Options\n    {chosen}")
+    return printable("\n\n".join([*parts, "Conversation\n" + indent("\n".join(talk), "   ")]))
+
+
+def bug_report(finding: Finding, replay: str | None = None) -> str:
+    parts = [finding.violation.sentence, transcript(finding.examination, finding.violation)]
+    if finding.consequences:
+        parts.append("Also\n" + "\n".join(f"    {also.invariant}: {also.sentence}" for also in finding.consequences))
+    if replay:
+        parts.append(f"Replay\n    {replay}")
+    return printable("\n\n".join(parts))
+
+
+def replay_command(case_file: Path | str, engine_options: str) -> str:
+    return f"loopcheck replay {shlex.quote(str(case_file))} {engine_options}".rstrip()
+
+
+def _at(step: str, lane: Lane) -> str:
+    return f"{step}@{'/'.join(lane)}" if lane else step
+
+
+def _sent(request: Request) -> str:
+    if not request.deliveries:
+        return "start"
+    verb = {None: "answer", "repeat": "repeat the answer", "late": "answer late", "ambiguous": "answer ambiguously"}
+    answers = ", ".join(f"{_at(sent.step, sent.lane)} = {show(sent.value)}" for sent in request.deliveries)
+    manner = ("bare" if request.bare else "by id") + (", after a cold restore" if request.cold else "")
+    return f"{verb[request.stray]} {answers} ({manner})"
+
+
+def _happened(turn: Turn) -> str:
+    events = [
+        f"{_at(task.step, task.lane)}({', '.join(map(show, task.saw))})" for task in turn.tasks[:_MAX_TASKS_SHOWN]
+    ]
+    if len(turn.tasks) > _MAX_TASKS_SHOWN:
+        events.append(f"{len(turn.tasks) - _MAX_TASKS_SHOWN} more tasks")
+    outcome = turn.outcome
+    if isinstance(outcome, Breakdown):
+        return "; ".join([*events, f"{outcome.kind}: {outcome.message.partition(chr(10))[0]}"])
+    if outcome.replies:
+        events.append(f"replied {', '.join(outcome.replies)}")
+    if outcome.status == "paused":
+        events.append(f"paused at {', '.join(_at(ask.step, ask.lane) for ask in outcome.pending) or 'nothing'}")
+    else:
+        events.append(outcome.status + (f": {outcome.error.partition(chr(10))[0]}" if outcome.error else ""))
+    return "; ".join(events)

@@ -1,0 +1,181 @@
+"""Plays a case against an engine and records what happens. It judges nothing."""
+
+import itertools
+import secrets
+import traceback
+from collections import deque
+from dataclasses import dataclass
+from typing import Final
+
+from loopcheck.adapter import RECORD_FEATURES, Adapter, Answer, Outcome, Session
+from loopcheck.deadline import call_within
+from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
+from loopcheck.history import Breakdown, History, Request, Turn
+from loopcheck.human import Human
+from loopcheck.probe import Probe, TaskRun, as_lane
+from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.oracle import Lane
+from loopcheck_strategies.values import Json, copied
+from loopcheck_strategies.workflow import Ask, Const, Task
+
+DEFAULT_TIMEOUT: Final = 30.0
+WAIT_SECONDS: Final = 1000.0
+"""How long the human takes over each answer, on the injected clock."""
+
+# Run names are unique, since an engine's storage may outlive a case or be shared between processes.
+_RUN_PREFIX: Final = secrets.token_hex(4)
+_run_numbers = itertools.count(1)
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What is under test. With `upgrade`, that build takes over at the first answer, from saved state."""
+
+    adapter: Adapter
+    upgrade: Adapter | None = None
+    timeout: float = DEFAULT_TIMEOUT
+
+
+def execute(drawn: Drawn, subject: Subject) -> History:
+    execution = _Execution(drawn, subject)
+    try:
+        try:
+            call_within(subject.timeout, execution.play, lambda: execution.probe.waited)
+        except EngineHang:
+            return execution.broken_by(execution.runaway or Breakdown("hang", f"no reply in {subject.timeout:g} s"))
+        except EngineCrash as crash:
+            return execution.broken_by(execution.runaway or Breakdown("crash", str(crash)))
+        finally:
+            execution.close()
+    except UsageError:
+        raise
+    except Exception as error:
+        raise AdapterError(f"the {subject.adapter.name} adapter failed:\n{traceback.format_exc().rstrip()}") from error
+    return execution.history
+
+
+class _Execution:
+    def __init__(self, drawn: Drawn, subject: Subject) -> None:
+        self.history = History()
+        self.runaway: Breakdown | None = None
+        self._drawn = drawn
+        self._subject = subject
+        self._adapter = subject.adapter
+        capabilities = subject.adapter.capabilities
+        self._features = capabilities.features
+        self._options = capabilities.with_defaults(drawn.case.script.options)
+        self._tasks: dict[str, Task] = {}
+        self._asks: dict[str, Ask] = {}
+        for step in drawn.case.workflow.steps():
+            if isinstance(step, Task):
+                self._tasks[step.id] = step
+            elif isinstance(step, Ask):
+                self._asks[step.id] = step
+        self._names = [f"run-{_RUN_PREFIX}-{next(_run_numbers)}" for _ in drawn.expected]
+        self.probe = Probe(self._perform)
+        self._task_counts: dict[tuple[int, str, Lane], int] = {}
+        self._tasks_left = 200 + 50 * sum(len(expected.occurrences) for expected in drawn.expected)
+        self._misuse: str | None = None
+        self._session: Session | None = None
+        self._request = Request(0)
+        self._reading_record = False
+
+    def play(self) -> None:
+        drawn = self._drawn
+        session = self._open(None)
+        humans = [
+            Human(run, drawn.case.script, expected, self._asks, self._features)
+            for run, expected in enumerate(drawn.expected)
+        ]
+        queue = deque((human, human.requests()) for human in humans)
+        ended = set()
+        while queue:
+            human, requests = entry = queue.popleft()
+            if (request := next(requests, None)) is None:
+                continue
+            session, outcome = self._send(session, request)
+            if not request.stray:
+                human.pending = outcome.pending if outcome.status == "paused" else ()
+                if outcome.status in ("done", "failed"):
+                    ended.add(request.run)
+            queue.append(entry)
+        if not self._features.isdisjoint(RECORD_FEATURES):
+            self._reading_record = True
+            for run in sorted(ended):
+                self._request = Request(run)
+                if record := session.record(self._names[run]):
+                    self.history.records[run] = record
+
+    def broken_by(self, breakdown: Breakdown) -> History:
+        """A copy of the history, since a thread that hung may yet wake up."""
+        self._check_probe_use()
+        history = History(list(self.history.turns), dict(self.history.records))
+        if self._reading_record:
+            history.records[self._request.run] = breakdown
+        else:
+            history.turns.append(Turn(self._request, list(self.probe.log), breakdown))
+        return history
+
+    def close(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            session.close()
+
+    def _open(self, saved: str | None) -> Session:
+        self._session = self._adapter.open(self._drawn.case.workflow, self.probe, self._options, saved)
+        return self._session
+
+    def _send(self, session: Session, request: Request) -> tuple[Session, Outcome]:
+        self._request = request
+        upgrade = self._subject.upgrade
+        if upgrade and request.deliveries and self._adapter is not upgrade:
+            request.cold, self._adapter = True, upgrade
+        if request.cold:
+            saved = session.save()
+            self.close()
+            session = self._open(saved)
+        name = self._names[request.run]
+        if request.deliveries:
+            self.probe.seconds += WAIT_SECONDS
+            bare = request.bare
+            answers = [Answer(sent.step, copied(sent.value), None if bare else sent.id) for sent in request.deliveries]
+            outcome = session.resume(name, answers)
+        else:
+            outcome = session.start(name)
+        self._check_probe_use()
+        self._check_outcome(outcome)
+        self.history.turns.append(Turn(request, self.probe.log, outcome))
+        self.probe.log = []
+        return session, outcome
+
+    def _perform(self, run: TaskRun) -> tuple[Json, float]:
+        """A task outputs the oracle's value even if it saw a wrong one, so that one fault does not spread."""
+        task = self._tasks.get(run.step)
+        if task is None or len(run.saw) != len(task.reads):
+            self._misuse = f"reported {len(run.saw)} values for {run.step!r}, which is no task with that many reads"
+            return None, 0
+        self._tasks_left -= 1
+        if self._tasks_left < 0:
+            self.runaway = Breakdown("runaway", "tasks ran over and over")
+            raise EngineHang
+        number = self._request.run
+        count = self._task_counts.get((number, run.step, run.lane), 0)
+        self._task_counts[number, run.step, run.lane] = count + 1
+        if occurrences := self._drawn.expected[number].by_place.get((run.step, run.lane)):
+            return occurrences[count % len(occurrences)].output, task.points
+        return task.output.value if isinstance(task.output, Const) else "unexpected", task.points
+
+    def _check_probe_use(self) -> None:
+        if self._misuse:
+            raise AdapterError(f"the {self._adapter.name} adapter {self._misuse}")
+
+    def _check_outcome(self, outcome: Outcome) -> None:
+        name = self._adapter.name
+        if not isinstance(outcome, Outcome) or outcome.status not in ("paused", "done", "failed", "refused"):
+            raise AdapterError(f"the {name} adapter returned {outcome!r}, which is not a valid Outcome")
+        for ask in outcome.pending:
+            if ask.step not in self._asks:
+                raise AdapterError(f"the {name} adapter listed {ask.step!r} as pending, which is not an ask")
+            if ask.id is None and "by-id" in self._features:
+                raise AdapterError(f"the {name} adapter declares 'by-id' but listed {ask.step} without an id")
+            ask.lane = as_lane(ask.lane)

@@ -1,0 +1,76 @@
+"""Relatives of a case that help to explain its failure."""
+
+import itertools
+from dataclasses import replace
+
+from loopcheck_strategies.case import Case, Script
+from loopcheck_strategies.edits import rewrite
+from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.oracle import Expected
+from loopcheck_strategies.values import Json
+from loopcheck_strategies.workflow import (
+    Ask,
+    Block,
+    Const,
+    ForEach,
+    Interview,
+    Ref,
+    Repeat,
+    Step,
+    Task,
+    refs_of,
+)
+
+
+def control(drawn: Drawn, *, fixed_outputs: bool) -> Drawn:
+    """The case without pauses: each ask becomes a free task that yields its answer."""
+    script = drawn.case.script
+
+    def answer_on_the_spot(step: Step) -> Block:
+        if isinstance(step, Ask):
+            return (Task(step.id, output=Const(script.answer(step, 0)), points=0),)
+        return step.body if isinstance(step, Interview) else (step,)
+
+    case = Case(rewrite(drawn.case.workflow, answer_on_the_spot), Script({}, (), script.second_run, script.options))
+    if fixed_outputs:
+        return Drawn.of(case)
+    # The probe hands a task the oracle's output, so each stand-in yields the answer of its own occurrence.
+    tasks = {step.id: step for step in case.workflow.steps() if isinstance(step, Task)}
+    return Drawn(case, [_with_steps(expected, tasks) for expected in drawn.expected])
+
+
+def _with_steps(expected: Expected, tasks: dict[str, Task]) -> Expected:
+    occurrences = [replace(occurrence, step=tasks[occurrence.step.id]) for occurrence in expected.occurrences]
+    by_place = {place: [occurrences[old.order] for old in olds] for place, olds in expected.by_place.items()}
+    return replace(expected, occurrences=occurrences, by_place=by_place, asks=[])
+
+
+def alone(drawn: Drawn, run: int) -> Drawn:
+    """One of two interleaved runs by itself, with the answers that it got."""
+    answers: dict[str, tuple[Json, ...]] = {}
+    for ask in drawn.expected[run].asks:
+        answers[ask.step.id] = (*answers.get(ask.step.id, ()), ask.output)
+    return Drawn.of(Case(drawn.case.workflow, replace(drawn.case.script, answers=answers, second_run=False)))
+
+
+def witnessed(case: Case) -> Case | None:
+    """The case with a task that reads each value that only the engine would see, such as a condition's.
+
+    A lost value then shows as such, and not as the wrong turn that follows from it. None if there is no such value.
+    """
+    taken = {step.id for step in case.workflow.steps()}
+    names = (name for number in itertools.count(1) if (name := f"witness{number}") not in taken)
+
+    def witness(*refs: object) -> Block:
+        reads = tuple(ref for ref in refs if isinstance(ref, Ref))
+        return (Task(next(names), reads),) if reads else ()
+
+    def watch(step: Step) -> Block:
+        if isinstance(step, ForEach):
+            return (*witness(step.items), replace(step, body=step.body + witness(step.result)))
+        if isinstance(step, Repeat):
+            return (replace(step, body=step.body + witness(*refs_of(step))),)
+        return (step,) if isinstance(step, Task) else (*witness(*refs_of(step)), step)
+
+    workflow = rewrite(case.workflow, watch)
+    return Case(workflow, case.script) if workflow.size > len(taken) else None

@@ -1,0 +1,171 @@
+"""Where batches run: in this process, in worker processes or on a Dask cluster. Results come back in order."""
+
+import atexit
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any, TypeAlias
+
+from loopcheck.batch import Batch, BatchResult, Workbench
+from loopcheck.engines import require_extra
+from loopcheck.errors import UsageError
+from loopcheck.settings import Settings
+
+Promise: TypeAlias = Callable[[], BatchResult]
+
+
+class WorkerDied(Exception):
+    pass
+
+
+class Workers(ABC):
+    window = 1
+    """How many batches to keep under way."""
+
+    @abstractmethod
+    def submit(self, batch: Batch) -> Promise:
+        """Calling the promise waits for the result, and may raise `WorkerDied`."""
+
+    def restart(self) -> None:  # noqa: B027
+        """Get ready for more batches after a worker died."""
+
+    def close(self) -> None:  # noqa: B027
+        pass
+
+
+def start_workers(bench: Workbench) -> Workers:
+    if bench.settings.scheduler:
+        return _DaskWorkers(bench.settings)
+    if bench.settings.workers > 1:
+        return _ProcessWorkers(bench.settings)
+    return _BackgroundWorkers(bench) if bench.adapter.concurrency > 1 else _InlineWorker(bench)
+
+
+class _InlineWorker(Workers):
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+
+    def submit(self, batch: Batch) -> Promise:
+        return lambda: self._bench.run(batch)
+
+
+class _BackgroundWorkers(Workers):
+    """Keeps an idling engine's threads fed between batches and during shrinking."""
+
+    window = 16
+
+    def __init__(self, bench: Workbench) -> None:
+        self._bench = bench
+        self._pool = ThreadPoolExecutor(3)
+
+    def submit(self, batch: Batch) -> Promise:
+        return self._pool.submit(self._bench.run, batch).result
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+
+class _ProcessWorkers(Workers):
+    def __init__(self, settings: Settings) -> None:
+        try:
+            pickle.dumps(settings)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise UsageError(f"workers need an adapter, strategy and invariants that can be pickled: {error}") from None
+        self.window = 4 * settings.workers
+        self._settings = settings
+        self._pool = self._new_pool()
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        return ProcessPoolExecutor(self._settings.workers, multiprocessing.get_context("spawn"), _prepare_worker)
+
+    def submit(self, batch: Batch) -> Promise:
+        try:
+            future = self._pool.submit(_run_remotely, "", self._settings, batch)
+        except BrokenProcessPool:
+            future = None
+
+        def result() -> BatchResult:
+            if future is None or isinstance(future.exception(), BrokenProcessPool):
+                raise WorkerDied
+            return future.result()
+
+        return result
+
+    def restart(self) -> None:
+        self.close()
+        self._pool = self._new_pool()
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+
+class _DaskWorkers(Workers):
+    def __init__(self, settings: Settings) -> None:
+        require_extra("distributed", "dask")
+        import distributed
+
+        dask: Any = distributed
+        try:
+            self._client = dask.Client(settings.scheduler, timeout=10, set_as_default=False)
+        except (OSError, ValueError) as error:
+            raise UsageError(f"cannot reach a Dask scheduler at {settings.scheduler}: {error}") from None
+        self._killed_worker = dask.KilledWorker
+        self._settings = settings
+        self._campaign = uuid.uuid4().hex
+        try:
+            self._client.wait_for_workers(1, timeout=60)
+        except TimeoutError:
+            self._client.close()
+            raise UsageError(f"the Dask scheduler at {settings.scheduler} has had no worker for 60 s") from None
+        self.window = 4 * sum(self._client.nthreads().values())
+
+    def submit(self, batch: Batch) -> Promise:
+        future = self._client.submit(_run_remotely, self._campaign, self._settings, batch, pure=False)
+
+        def result() -> BatchResult:
+            try:
+                done: BatchResult = future.result()
+            except self._killed_worker:
+                raise WorkerDied from None
+            return done
+
+        return result
+
+    def close(self) -> None:
+        self._client.run(_close_benches, self._campaign, on_error="ignore")
+        self._client.close()
+
+
+# An adapter is made once for each campaign and thread, since it need not be safe to share.
+_benches: dict[tuple[str, int], Workbench] = {}
+
+
+def _run_remotely(campaign: str, settings: Settings, batch: Batch) -> BatchResult:
+    key = (campaign, threading.get_ident())
+    if key not in _benches:
+        _benches[key] = Workbench(settings)
+    return _benches[key].run(batch)
+
+
+def _close_benches(campaign: str) -> None:
+    for key in [key for key in _benches if key[0] == campaign]:
+        _benches.pop(key).close()
+
+
+def _prepare_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
+    atexit.register(_close_benches, "")
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,180 @@
+"""The state of a workflow under construction. Step makers, built in or plugged in, work through it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Final, Literal, TypeAlias
+
+from loopcheck_strategies.capabilities import Feature
+from loopcheck_strategies.choices import Choices
+from loopcheck_strategies.values import Json, json_type
+from loopcheck_strategies.workflow import Block, Condition, Const, Ref, Step, Subworkflow, Value
+
+_MAX_RUNS: Final = 8
+"""Loops shorten so that no step runs much more often than this."""
+
+
+@dataclass(slots=True)
+class Known:
+    """A reference in scope, and what is certain about its value."""
+
+    ref: Ref
+    shape: Literal["any", "text", "number", "list"] = "any"
+    samples: Sequence[Json] = ()
+    """For text and numbers, values that it is likely to take. A `list` is never empty."""
+
+
+@dataclass(slots=True)
+class Scope:
+    visible: list[Known]
+    writable: list[Known]
+    allowed: frozenset[Feature]
+    may_stop: bool = False
+    runs: int = 1
+    depth: int = 0
+
+
+Make: TypeAlias = Callable[["Builder", int], Block]
+
+
+@dataclass(frozen=True)
+class StepMaker:
+    """`make(builder, room)` returns steps that number at most `room` with all they contain, or () if none fit."""
+
+    make: Make
+    weight: int = 1
+    needs: frozenset[Feature] = frozenset()
+    min_room: int = 1
+
+
+class Builder:
+    def __init__(
+        self,
+        choices: Choices,
+        features: frozenset[Feature],
+        banned_inside: dict[Feature, frozenset[Feature]],
+        makers: Sequence[StepMaker],
+        pool: Sequence[Json],
+        max_depth: int,
+    ) -> None:
+        """`makers` holds each maker as many times as its weight."""
+        self.choices = choices
+        self.scope = Scope([], [], features)
+        self.answers: dict[str, tuple[Json, ...]] = {}
+        self.subworkflows: list[Subworkflow] = []
+        self.initial: dict[str, Json] = {}
+        self.steps_made = 0
+        self._banned_inside = banned_inside
+        self._makers = makers
+        self._pool = pool
+        self._max_depth = max_depth
+        self._names_made = 0
+
+    def step_id(self, word: str) -> str:
+        """The id of a new step, which counts against the room."""
+        self.steps_made += 1
+        return f"{word}{self.steps_made}"
+
+    def name(self, word: str) -> str:
+        """A unique name for a variable or a sub-workflow, or a unique text value."""
+        self._names_made += 1
+        return f"{word}{self._names_made}"
+
+    def block(self, size: int, include: Make | None = None) -> Block:
+        """About `size` steps in the current scope. `include` makes one of them, at a random place."""
+        scope, pick, makers = self.scope, self.choices.pick, self._makers
+        end = self.steps_made + size
+        include_at = self.steps_made + self.choices.below(size) if include else end
+        may_nest = scope.depth < self._max_depth
+        steps: list[Step] = []
+        while (room := end - self.steps_made) > 0:
+            if include and self.steps_made >= include_at:
+                steps += include(self, room)
+                include = None
+                continue
+            maker = pick(makers)
+            if include:
+                room -= 1
+            if not (maker.min_room <= (room if may_nest else 1) and maker.needs <= scope.allowed):
+                maker = makers[0]
+            steps += maker.make(self, room) or makers[0].make(self, room)
+        return tuple(steps)
+
+    def enter(self, *containers: Feature, may_stop: bool = False, runs: int = 1) -> Scope:
+        """Open the scope of a container's body, and return the outer one, which the caller puts back."""
+        outer = self.scope
+        allowed = outer.allowed
+        for container in containers:
+            if banned := self._banned_inside.get(container):
+                allowed -= banned - {"stop"}
+                may_stop = may_stop and "stop" not in banned
+        self.scope = Scope(outer.visible.copy(), outer.writable, allowed, may_stop, outer.runs * runs, outer.depth + 1)
+        return outer
+
+    def passes(self) -> int:
+        """How many times a new loop should go round."""
+        return min(self.choices.pick((1, 2, 2, 2, 3)), _MAX_RUNS // self.scope.runs or 1)
+
+    def constant(self) -> Json:
+        """A value from the pools, or a unique text."""
+        if self._pool and self.choices.chance(0.6):
+            return self.choices.pick(self._pool)
+        return self.name("x")
+
+    def constant_like(self, model: Json) -> Json:
+        """A value of the same JSON type."""
+        kind = json_type(model)
+        if kind is str and self.choices.chance(0.5):
+            return self.name("x")
+        return self.choices.pick([model, *(value for value in self._pool if json_type(value) is kind)])
+
+    def items(self, count: int) -> list[Json]:
+        if "mixed-items" in self.scope.allowed:
+            return [self.constant() for _ in range(count)]
+        first = self.constant()
+        return [first, *(self.constant_like(first) for _ in range(count - 1))]
+
+    def value(self) -> Value:
+        """A constant or a reference in scope."""
+        if self.scope.visible and self.choices.chance(0.5):
+            return self.recent(self.scope.visible).ref
+        return Const(self.constant())
+
+    def recent(self, known: Sequence[Known]) -> Known:
+        """One of them, most likely from the end."""
+        return self.choices.pick(known[-2:] if self.choices.chance(0.6) else known)
+
+    def condition(self) -> Condition | None:
+        comparable = [known for known in self.scope.visible if known.samples]
+        if not comparable:
+            return None
+        known = self.recent(comparable)
+        return Condition(known.ref, self.choices.pick(known.samples))
+
+    def declare_variables(self) -> dict[str, Json]:
+        """Give the current workflow a few variables, and return their initial values."""
+        allowed = self.scope.allowed
+        variables: dict[str, Json] = {}
+        initial: Json
+        for _ in range(1 + self.choices.below(2) if "set" in allowed else 0):
+            known = Known(Ref("variable", self.name("var")))
+            if "add" in allowed and self.choices.chance(0.6):
+                known.shape, known.samples, initial = "number", (1, 0, 2), self.choices.pick((0, 0, 1))
+            elif "dynamic-items" in allowed and self.choices.chance(0.6):
+                known.shape, initial = "list", self.items(2)
+            else:
+                initial = self.constant()
+            variables[known.ref.name] = self.initial[known.ref.name] = initial
+            self.scope.visible.append(known)
+            self.scope.writable.append(known)
+        return variables
+
+
+def describe(ref: Ref, values: Sequence[Json]) -> Known:
+    """What is certain about a reference that takes only these values."""
+    kinds = set(map(type, values))
+    if kinds == {int}:
+        return Known(ref, "number", values)
+    # Engines trim or expand some texts before they compare them.
+    if kinds == {str} and "".join(values).isalnum() and all(values):
+        return Known(ref, "text", values)
+    return Known(ref)

@@ -1,0 +1,115 @@
+"""Cases as readable, versioned JSON."""
+
+import json
+from collections import Counter
+from functools import cache
+from pathlib import Path
+from typing import Any, Final, TypeVar
+
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from loopcheck_strategies.case import Case, InvalidCase
+from loopcheck_strategies.oracle import expect
+from loopcheck_strategies.validity import validate
+
+FORMAT: Final = 1
+MAX_BYTES: Final = 5_000_000
+_LINE_WIDTH: Final = 110
+
+Model = TypeVar("Model")
+
+
+def case_to_json(case: Case) -> dict[str, Any]:
+    return {"format": FORMAT, **_adapter(Case).dump_python((case,), mode="json")[0]}
+
+
+def case_from_json(document: dict[str, Any]) -> Case:
+    """Keys beside `workflow` and `script` are notes, such as the finding that the case shows, and are left alone."""
+    case = parse(Case, {key: document[key] for key in ("workflow", "script") if key in document})
+    validate(case)
+    for run in range(1 + case.script.second_run):
+        expect(case, run)
+    return case
+
+
+def load_case(path: Path | str) -> Case:
+    document = read_document(Path(path))
+    try:
+        return case_from_json(document)
+    except InvalidCase as problem:
+        raise InvalidCase(f"{path}: {problem}") from None
+
+
+def dump_case(case: Case) -> str:
+    return dump_document(case_to_json(case))
+
+
+def parse(model: type[Model], data: object) -> Model:
+    """Build a dataclass from JSON data, refusing unknown keys."""
+    kind: type = model
+    try:
+        parsed: Model = _adapter(kind).validate_python([data])[0]
+    except ValidationError as error:
+        first = error.errors()[0]
+        if first["type"] == "recursion_loop":
+            raise InvalidCase("it is nested too deeply") from None
+        problem = "unknown key" if first["type"] == "unexpected_keyword_argument" else first["msg"]
+        raise InvalidCase(f"{'.'.join(map(str, first['loc'][1:]))}: {problem}") from None
+    return parsed
+
+
+def read_document(path: Path) -> dict[str, Any]:
+    """The JSON object in a file of this format version."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InvalidCase(f"it is larger than {MAX_BYTES:,} bytes")
+        document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
+    except OSError as error:
+        raise InvalidCase(f"{path}: {error.strerror}") from None
+    except RecursionError:
+        raise InvalidCase(f"{path}: it is nested too deeply") from None
+    except InvalidCase as problem:
+        raise InvalidCase(f"{path}: {problem}") from None
+    except ValueError as error:
+        raise InvalidCase(f"{path} is not valid JSON: {error}") from None
+    version = document.get("format") if isinstance(document, dict) else None
+    if isinstance(version, bool) or not isinstance(version, int | float) or version < FORMAT:
+        raise InvalidCase(f'{path} is not a loopcheck file: it should be a JSON object with "format": {FORMAT}')
+    if version > FORMAT:
+        raise InvalidCase(f"{path} has format {version}, and this loopcheck reads format {FORMAT}: upgrade loopcheck")
+    return dict(document)
+
+
+def dump_document(document: dict[str, Any]) -> str:
+    """JSON with each short object on one line, so that a step is a line in a diff."""
+    return _layout(document, "") + "\n"
+
+
+def _layout(value: object, indent: str) -> str:
+    flat = json.dumps(value)
+    if not isinstance(value, dict | list) or (indent and len(indent) + len(flat) <= _LINE_WIDTH):
+        return flat
+    inner = indent + "  "
+    if isinstance(value, dict):
+        lines = [f"{inner}{json.dumps(key)}: {_layout(member, inner)}" for key, member in value.items()]
+    else:
+        lines = [inner + _layout(item, inner) for item in value]
+    return flat[0] + "\n" + ",\n".join(lines) + "\n" + indent + flat[-1]
+
+
+@cache
+def _adapter(model: type) -> TypeAdapter[Any]:
+    # pydantic takes a config for a plain dataclass only through an enclosing type.
+    return TypeAdapter(tuple[model], config=ConfigDict(extra="forbid", allow_inf_nan=False))  # type: ignore[valid-type]
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        repeated = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InvalidCase(f"the key {json.dumps(repeated)} appears twice in one object")
+    return members
+
+
+def _refuse_constant(name: str) -> None:
+    raise InvalidCase(f"{name} is not a JSON value")

@@ -1,0 +1,42 @@
+"""The grammar as a Hypothesis strategy."""
+
+from collections.abc import Sequence
+
+from hypothesis import reject
+from hypothesis import strategies as st
+
+from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
+from loopcheck_strategies.case import Case
+from loopcheck_strategies.choices import Item
+from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.profile import DEFAULT, Profile
+
+_HUNDREDTHS = st.sampled_from(range(100))
+
+
+def cases(capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> st.SearchStrategy[Case]:
+    """Cases that pause at least once and use only these capabilities."""
+    grammar = Grammar(capabilities, profile)
+
+    @st.composite
+    def cases(draw: st.DrawFn) -> Case:
+        drawn = grammar.draw(_DrawnChoices(draw))
+        if drawn is None:
+            reject()
+        return drawn.case
+
+    return cases()
+
+
+class _DrawnChoices:
+    def __init__(self, draw: st.DrawFn) -> None:
+        self._draw = draw
+
+    def below(self, bound: int) -> int:
+        return self._draw(st.integers(0, bound - 1))
+
+    def chance(self, probability: float) -> bool:
+        return self._draw(_HUNDREDTHS) >= 100 - round(probability * 100)
+
+    def pick(self, items: Sequence[Item]) -> Item:
+        return items[self.below(len(items))]

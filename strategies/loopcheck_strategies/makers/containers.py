@@ -1,0 +1,182 @@
+"""Makers of steps that hold others."""
+
+from loopcheck_strategies.builder import Builder, Known, describe
+from loopcheck_strategies.capabilities import Feature
+from loopcheck_strategies.makers import leaves
+from loopcheck_strategies.support import features_within
+from loopcheck_strategies.workflow import (
+    Attempt,
+    Block,
+    Call,
+    Const,
+    ForEach,
+    If,
+    Interview,
+    Parallel,
+    Ref,
+    Repeat,
+    Subworkflow,
+)
+
+
+def _inner_size(builder: Builder, room: int, least: int = 1) -> int:
+    """The larger of two draws, so that containers usually have room for others."""
+    spread = room - least
+    return least + max(builder.choices.below(spread), builder.choices.below(min(spread, 6)))
+
+
+def _body(builder: Builder, size: int) -> Block:
+    return builder.block(size, None if builder.choices.chance(0.25) else leaves.ask)
+
+
+def interview(builder: Builder, room: int) -> Block:
+    step_id = builder.step_id("interview")
+    count = 2 + builder.choices.below(min(room - 2, 2))
+    return (Interview(step_id, tuple(ask for _ in range(count) for ask in leaves.ask(builder, 1))),)
+
+
+def branch(builder: Builder, room: int) -> Block:
+    condition = builder.condition()
+    if condition is None:
+        return ()
+    step_id = builder.step_id("if")
+    size = 1 + builder.choices.below(min(room - 1, 5))
+    otherwise = builder.choices.below(size)
+    arms = []
+    for arm_size in (size - otherwise, otherwise):
+        outer = builder.enter("if", may_stop=builder.scope.may_stop)
+        arms.append(builder.block(arm_size, leaves.ask if arm_size and builder.choices.chance(0.5) else None))
+        builder.scope = outer
+    return (If(step_id, condition, *arms),)
+
+
+def loop(builder: Builder, room: int) -> Block:
+    allowed = builder.scope.allowed
+    if room < 2:
+        return ()
+    if "repeat" in allowed and builder.choices.chance(0.5):
+        return repeat(builder, room)
+    return for_each(builder, room) if "for_each" in allowed else ()
+
+
+def for_each(builder: Builder, room: int) -> Block:
+    choices, allowed = builder.choices, builder.scope.allowed
+    step = ForEach(builder.step_id("each"), Const([]), ())
+    containers: list[Feature] = ["for_each"]
+    item, count = Known(Ref("item", step.id)), builder.passes()
+    lists = [known for known in builder.scope.visible if known.shape == "list"] if "dynamic-items" in allowed else ()
+    if "concurrent" in allowed and choices.chance(0.5):
+        lanes = [builder.name("lane") for _ in range(max(count, 2))]
+        step.concurrent, step.items, item = True, Const(lanes), describe(item.ref, lanes)
+        containers.append("concurrent")
+    elif lists and choices.chance(0.7):
+        step.items, count = builder.recent(lists).ref, 2
+        containers.append("dynamic-items")
+    elif "empty-loop" in allowed and choices.chance(0.05):
+        count = 0
+    else:
+        items = builder.items(count)
+        step.items, item = Const(items), describe(item.ref, items)
+    if "collect" in allowed and choices.chance(0.5):
+        step.collect = True
+        containers.append("collect")
+    elif "last-result" in allowed and count and not step.concurrent and choices.chance(0.6):
+        containers.append("last-result")
+
+    outer = builder.enter(*containers, may_stop=not step.concurrent, runs=count or 1)
+    inner = builder.scope
+    if step.concurrent:
+        inner.writable = []
+    inner.visible.append(item)
+    if "index" in allowed:
+        inner.visible.append(Known(Ref("index", step.id), "number", range(count or 1)))
+    step.body = _body(builder, _inner_size(builder, room))
+    builder.scope = outer
+    if step.collect or "last-result" in containers:
+        candidates = inner.visible[len(outer.visible) :]
+        if step.collect and "mixed-items" not in allowed:
+            candidates = [known for known in candidates if known.shape != "any"] or [item]
+        step.result = choices.pick(candidates).ref
+        outer.visible.append(Known(Ref("output", step.id), "list" if step.collect and count else "any"))
+    return (step,)
+
+
+def repeat(builder: Builder, room: int) -> Block:
+    choices, allowed = builder.choices, builder.scope.allowed
+    step = Repeat(builder.step_id("repeat"), builder.passes(), ())
+    has_result = "last-result" in allowed and choices.chance(0.6)
+    containers: tuple[Feature, ...] = ("repeat", "last-result") if has_result else ("repeat",)
+    outer = builder.enter(*containers, may_stop=True, runs=step.limit)
+    if "repeat-index" in allowed:
+        builder.scope.visible.append(Known(Ref("index", step.id), "number", range(step.limit)))
+    step.body = _body(builder, _inner_size(builder, room))
+    if choices.chance(0.4):
+        step.until = builder.condition()
+    own = builder.scope.visible[len(outer.visible) :]
+    builder.scope = outer
+    if has_result and own:
+        step.result = choices.pick(own).ref
+        outer.visible.append(Known(Ref("output", step.id)))
+    return (step,)
+
+
+def parallel(builder: Builder, room: int) -> Block:
+    choices, outer = builder.choices, builder.scope
+    step_id = builder.step_id("parallel")
+    size = _inner_size(builder, room, least=2)
+    sizes = [1] * (3 if size > 2 and choices.chance(0.25) else 2)
+    for _ in range(size - len(sizes)):
+        sizes[choices.below(len(sizes))] += 1
+    owners = {known.ref: choices.below(len(sizes)) for known in outer.writable}
+    branches, outputs = [], []
+    for number, branch_size in enumerate(sizes):
+        builder.enter("parallel")
+        inner = builder.scope
+        inner.visible = [known for known in outer.visible if owners.get(known.ref, number) == number]
+        inner.writable = [known for known in outer.writable if owners[known.ref] == number]
+        inherited = len(inner.visible)
+        branches.append(_body(builder, branch_size))
+        outputs += inner.visible[inherited:]
+        builder.scope = outer
+    outer.visible += outputs
+    return (Parallel(step_id, tuple(branches)),)
+
+
+def call(builder: Builder, room: int) -> Block:
+    step_id, argument = builder.step_id("call"), builder.value()
+    outer = builder.enter("call")
+    called = _reusable(builder) or _subworkflow(builder, _inner_size(builder, room))
+    builder.scope = outer
+    if called.result:
+        outer.visible.append(Known(Ref("output", step_id)))
+    return (Call(step_id, called.name, argument),)
+
+
+def _reusable(builder: Builder) -> Subworkflow | None:
+    if not (builder.subworkflows and builder.choices.chance(0.6)):
+        return None
+    candidate = builder.choices.pick(builder.subworkflows)
+    return candidate if features_within(builder.subworkflows)[candidate.name] <= builder.scope.allowed else None
+
+
+def _subworkflow(builder: Builder, size: int) -> Subworkflow:
+    name, scope = builder.name("sub"), builder.scope
+    scope.visible, scope.writable = [Known(Ref("input", name))], []
+    variables = builder.declare_variables()
+    sub = Subworkflow(name, _body(builder, size), variables)
+    if "call-result" in scope.allowed and builder.choices.chance(0.7):
+        sub.result = builder.recent(scope.visible).ref
+    builder.subworkflows.append(sub)
+    return sub
+
+
+def attempt(builder: Builder, room: int) -> Block:
+    step_id = builder.step_id("attempt")
+    size = _inner_size(builder, room)
+    outer = builder.enter("attempt")
+    if size > 1 and builder.choices.chance(0.7):
+        body = _body(builder, size - 1) + leaves.fail(builder, 1)
+    else:
+        body = _body(builder, size)
+    builder.scope = outer
+    return (Attempt(step_id, body),)

@@ -1,0 +1,95 @@
+"""Makers of steps that hold no others."""
+
+from typing import Final
+
+from loopcheck_strategies.builder import Builder, Known, describe
+from loopcheck_strategies.values import Json, is_number
+from loopcheck_strategies.workflow import Ask, Block, Const, Fail, Ref, Reply, Set, Stop, Task, Value
+
+_OPTIONS: Final = (("yes", "no"), ("yes", "no", "later"), ("0", "false"))
+_MAX_READS: Final = 6
+
+
+def task(builder: Builder, room: int) -> Block:
+    choices, scope = builder.choices, builder.scope
+    read = scope.visible
+    if len(read) > _MAX_READS:
+        start = choices.below(len(read) - 3)
+        read = [*read[start : min(start + 3, len(read) - 3)], *read[-3:]]
+    if read and choices.chance(0.25):
+        read = [choices.pick(read)]
+    step_id = builder.step_id("task")
+    reads = tuple([known.ref for known in read])
+    made = Ref("output", step_id)
+    output: Value
+    if read and choices.chance(0.3):
+        echoed = builder.recent(read)
+        output, known = echoed.ref, Known(made, echoed.shape, echoed.samples)
+    elif "dynamic-items" in scope.allowed and choices.chance(0.2):
+        output, known = Const(builder.items(2)), Known(made, "list")
+    else:
+        output, known = Const(builder.constant()), Known(made)
+    scope.visible.append(known)
+    return (Task(step_id, reads, output, 1 + choices.below(9)),)
+
+
+def ask(builder: Builder, room: int) -> tuple[Ask, ...]:
+    choices, scope = builder.choices, builder.scope
+    if "ask" not in scope.allowed:
+        return ()
+    step = Ask(builder.step_id("ask"))
+    made = Ref("output", step.id)
+    scripted = range(choices.below(min(scope.runs, 3) + 1))
+    answers: list[Json]
+    if "select" in scope.allowed and choices.chance(0.4):
+        step.options = choices.pick(_OPTIONS)
+        answers = [choices.pick(step.options) for _ in scripted]
+        scope.visible.append(describe(made, step.options))
+    else:
+        answers = [builder.constant() for _ in scripted]
+        scope.visible.append(Known(made))
+    if answers:
+        builder.answers[step.id] = tuple(answers)
+    return (step,)
+
+
+def reply(builder: Builder, room: int) -> Block:
+    return (Reply(builder.step_id("reply")),)
+
+
+def set_variable(builder: Builder, room: int) -> Block:
+    if not builder.scope.writable:
+        return ()
+    target = builder.choices.pick(builder.scope.writable)
+    name = target.ref.name
+    if target.shape == "number":
+        amount = Const(builder.choices.pick((1, 1, 0.5, -1)))
+        return (Set(builder.step_id("set"), name, amount, add="add" in builder.scope.allowed),)
+    value: Value
+    if target.shape == "list":
+        value = Const(builder.items(1 + builder.choices.below(3)))
+    elif "retyping" in builder.scope.allowed:
+        value = builder.value()
+    else:
+        initial = builder.initial[name]
+        shape = "text" if isinstance(initial, str) else "number" if is_number(initial) else None
+        alike = [known for known in builder.scope.visible if known.shape == shape]
+        value = (
+            builder.recent(alike).ref
+            if alike and builder.choices.chance(0.7)
+            else Const(builder.constant_like(initial))
+        )
+    return (Set(builder.step_id("set"), name, value),)
+
+
+def stop(builder: Builder, room: int) -> Block:
+    return (Stop(builder.step_id("stop")),) if builder.scope.may_stop else ()
+
+
+def fail(builder: Builder, room: int) -> Block:
+    """Only last in a block, since what followed would never run."""
+    return (Fail(builder.step_id("fail")),) if room == 1 and "fail" in builder.scope.allowed else ()
+
+
+def caught_fail(builder: Builder, room: int) -> Block:
+    return (Fail(builder.step_id("fail"), caught=True),)

@@ -1,0 +1,65 @@
+"""Profiles: the size, the step makers and the value pools that the grammar draws on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Final
+
+from loopcheck_strategies.builder import StepMaker
+from loopcheck_strategies.capabilities import ALL_FEATURES, Feature
+from loopcheck_strategies.makers import BUILT_IN
+from loopcheck_strategies.values import Json
+
+MAX_STEPS: Final = 500
+
+POOLS: Final[Mapping[str, tuple[Json, ...]]] = {
+    "falsy": (0, "", False, 0, "", False, 0.0),
+    "null": (None, None),
+    "empty": ([], {}, [], {}),
+    "lookalike": (1, 1.0, True, "0", "false", "null", "{{x}}", "[1]", 0.5, -1),
+    "non-ascii": ("héllo 世界", "🙂", " two\nlines "),
+    "structured": ([0], ["", None], {"k": 0}, {"k": {}, "": [False]}),
+}
+
+
+@dataclass(frozen=True)
+class Profile:
+    """docs/strategies.md explains each field."""
+
+    max_steps: int = 20
+    max_depth: int = 4
+    max_pauses: int = 14
+    makers: tuple[StepMaker, ...] = BUILT_IN
+    pools: Mapping[str, tuple[Json, ...]] = field(default_factory=lambda: POOLS)
+    always: frozenset[Feature] = frozenset()
+    never: frozenset[Feature] = frozenset()
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.max_steps <= MAX_STEPS:
+            raise ValueError(f"max_steps must be between 1 and {MAX_STEPS}, not {self.max_steps}")
+        if not 1 <= self.max_depth <= 20:
+            raise ValueError(f"max_depth must be between 1 and 20, not {self.max_depth}")
+        if self.max_pauses < 1:
+            raise ValueError(f"max_pauses must be at least 1, not {self.max_pauses}")
+        if unknown := {*self.always, *self.never} - ALL_FEATURES:
+            raise ValueError(f"unknown features {sorted(unknown)}; the features are {sorted(ALL_FEATURES)}")
+
+    def with_makers(self, *makers: StepMaker) -> "Profile":
+        return replace(self, makers=(*self.makers, *makers))
+
+    def with_pool(self, name: str, *values: Json) -> "Profile":
+        return replace(self, pools={**self.pools, name: values})
+
+    def sized(self, max_steps: int) -> "Profile":
+        """The same profile for workflows of another size, with the limit on pauses raised in step."""
+        max_pauses = max(self.max_pauses, self.max_pauses * max_steps // self.max_steps)
+        return replace(self, max_steps=max_steps, max_pauses=max_pauses)
+
+
+DEFAULT: Final = Profile()
+PROFILES: Final[Mapping[str, Profile]] = {
+    "default": DEFAULT,
+    "small": Profile(max_steps=8, max_pauses=6),
+    "large": Profile(max_steps=60, max_depth=6, max_pauses=40),
+    "sequential": Profile(never=frozenset({"parallel", "concurrent", "second-run"})),
+    "concurrent": Profile(always=frozenset({"parallel", "concurrent", "call"})),
+}

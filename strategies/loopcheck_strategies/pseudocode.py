@@ -1,0 +1,101 @@
+"""A workflow as a few lines that a person can read."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from loopcheck_strategies.values import Json, show
+from loopcheck_strategies.workflow import (
+    Ask,
+    Block,
+    Call,
+    Condition,
+    Const,
+    Fail,
+    ForEach,
+    If,
+    Parallel,
+    Repeat,
+    Set,
+    Step,
+    Task,
+    Value,
+    Workflow,
+    blocks_of,
+)
+
+
+class Line(NamedTuple):
+    depth: int
+    text: str
+    step: str | None = None
+
+
+def pseudocode(workflow: Workflow) -> str:
+    return "\n".join("    " * line.depth + line.text for line in lines(workflow))
+
+
+def lines(workflow: Workflow) -> Iterator[Line]:
+    for sub in workflow.subworkflows:
+        yield Line(0, f"workflow {sub.name}:")
+        yield from _scope(sub.variables, sub.body, 1)
+        if sub.result:
+            yield Line(1, f"return {spell(sub.result)}")
+    yield from _scope(workflow.variables, workflow.body, 0)
+
+
+def spell(value: Value) -> str:
+    if isinstance(value, Const):
+        return show(value.value)
+    return value.name if value.source in ("output", "variable") else f"{value.name}.{value.source}"
+
+
+def heading(step: Step) -> str:
+    """The step without what it contains."""
+    match step:
+        case Task():
+            output = "" if step.output == Task(step.id).output else f" -> {spell(step.output)}"
+            return f"{step.id}({', '.join(map(spell, step.reads))}){output}"
+        case Ask():
+            return f"{step.id}: ask" + (f" one of {show(list(step.options))}" if step.options else "")
+        case Set():
+            return f"{step.variable} {'+=' if step.add else '='} {spell(step.value)}"
+        case If():
+            return f"if {_test(step.condition)}"
+        case ForEach():
+            manner = " concurrently" if step.concurrent else ""
+            result = (
+                f", {'collecting' if step.collect else 'keeping the last'} {spell(step.result)}" if step.result else ""
+            )
+            return f"{step.id}: for each of {spell(step.items)}{manner}{result}"
+        case Repeat():
+            until = f" or until {_test(step.until)}" if step.until else ""
+            result = f", keeping the last {spell(step.result)}" if step.result else ""
+            return f"{step.id}: repeat {'once' if step.limit == 1 else f'{step.limit} times'}{until}{result}"
+        case Call():
+            return f"{step.id}: call {step.workflow}({spell(step.input)})"
+        case Fail() if step.caught:
+            return f"{step.id}: fail, caught"
+    return f"{step.id}: {step.kind}"
+
+
+def _test(condition: Condition) -> str:
+    return f"{spell(condition.ref)} == {show(condition.equals)}"
+
+
+def _scope(variables: dict[str, Json], body: Block, depth: int) -> Iterator[Line]:
+    for name, value in variables.items():
+        yield Line(depth, f"let {name} = {show(value)}")
+    yield from _block(body, depth)
+
+
+def _block(block: Block, depth: int) -> Iterator[Line]:
+    for step in block:
+        yield Line(depth, heading(step), step.id)
+        for number, inner in enumerate(blocks_of(step)):
+            if isinstance(step, Parallel):
+                yield Line(depth + 1, "branch")
+                yield from _block(inner, depth + 2)
+                continue
+            if number and inner:
+                yield Line(depth, "else")
+            yield from _block(inner, depth + 1)

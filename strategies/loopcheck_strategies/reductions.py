@@ -1,0 +1,132 @@
+"""The smaller or simpler things that a step, a value or a script could be, boldest first."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Final
+
+from loopcheck_strategies.case import Move, Script
+from loopcheck_strategies.values import Json, same
+from loopcheck_strategies.workflow import (
+    Ask,
+    Block,
+    Call,
+    Const,
+    ForEach,
+    If,
+    Parallel,
+    Repeat,
+    Set,
+    Step,
+    Task,
+    Value,
+    blocks_of,
+)
+
+PLAIN: Final = "x"
+"""The value that triggers nothing."""
+
+
+def without_each(items: tuple[Json, ...]) -> Iterator[tuple[Json, ...]]:
+    for index in reversed(range(len(items))):
+        yield items[:index] + items[index + 1 :]
+
+
+def smaller_steps(step: Step) -> Iterator[Block]:
+    yield ()
+    blocks = blocks_of(step)
+    if isinstance(step, If):
+        yield from filter(None, blocks)
+    elif blocks:
+        yield tuple(inner for block in blocks for inner in block)
+    if isinstance(step, Parallel) and len(blocks) > 2:
+        yield from ((replace(step, branches=fewer),) for fewer in without_each(blocks))
+
+
+def simpler_steps(step: Step) -> Iterator[Step]:
+    match step:
+        case Task():
+            yield from _simpler_tasks(step)
+        case Ask() if step.options:
+            yield Ask(step.id)
+        case Set():
+            yield replace(step, add=False)
+            yield from (replace(step, value=value) for value in simpler_values(step.value))
+        case ForEach():
+            yield from _simpler_for_eaches(step)
+        case Repeat():
+            yield ForEach(step.id, Const(_plain_items(step.limit)), step.body, result=step.result)
+            yield replace(step, result=None)
+            yield replace(step, until=None)
+            yield from (replace(step, limit=limit) for limit in range(1, min(step.limit, 4)))
+        case Call():
+            yield from (replace(step, input=value) for value in simpler_values(step.input))
+
+
+def simpler_values(value: Value) -> Iterator[Value]:
+    yield from map(Const, simpler_json(value.value) if isinstance(value, Const) else [PLAIN])
+
+
+def simpler_json(value: Json) -> Iterator[Json]:
+    if same(value, PLAIN):
+        return
+    yield PLAIN
+    if isinstance(value, int | float) and not same(value, 1):
+        yield 1
+    if isinstance(value, list) and not same(value, _plain_items(len(value))):
+        yield _plain_items(len(value))
+
+
+def simpler_scripts(script: Script) -> Iterator[Script]:
+    """All but the answers."""
+    yield replace(script, moves=(), options={}, second_run=False)
+    yield replace(script, second_run=False)
+    yield replace(script, moves=())
+    yield replace(script, options={})
+    if len(script.moves) > 1:
+        yield from (replace(script, moves=(move,)) for move in script.moves)
+
+
+def finer_scripts(script: Script) -> Iterator[Script]:
+    for name in script.options:
+        yield replace(script, options={key: value for key, value in script.options.items() if key != name})
+    moves = script.moves
+    yield from (replace(script, moves=fewer) for fewer in without_each(moves))
+    for index, move in enumerate(moves):
+        for simpler in _simpler_moves(move):
+            yield replace(script, moves=(*moves[:index], simpler, *moves[index + 1 :]))
+    for name, answers in script.answers.items():
+        tagged = ((*answers[:at], f"{name}#{at + 1}", *answers[at + 1 :]) for at in range(len(answers) - 1))
+        for changed in ((), *without_each(answers), *tagged):
+            yield replace(script, answers={**script.answers, name: changed})
+
+
+def _simpler_moves(move: Move) -> Iterator[Move]:
+    yield replace(move, stray=None)
+    yield replace(move, cold=False)
+    yield replace(move, send="id")
+    yield replace(move, pick=0)
+
+
+def _simpler_tasks(step: Task) -> Iterator[Task]:
+    yield Task(step.id)
+    yield Task(step.id, step.reads)
+    if len(step.reads) > 1:
+        yield from (replace(step, reads=(ref,)) for ref in reversed(step.reads))
+    yield replace(step, reads=(), points=1)
+
+
+def _simpler_for_eaches(step: ForEach) -> Iterator[ForEach]:
+    yield replace(step, result=None, collect=False)
+    yield replace(step, concurrent=False)
+    items = step.items.value if isinstance(step.items, Const) else None
+    for count in range(1, min(len(items), 3) + 1) if items is not None else (1, 2):
+        yield replace(step, items=Const(_plain_items(count)))
+    if items and not same(items, _plain_items(len(items))):
+        if len(items) > 1:
+            yield from (replace(step, items=Const(list(fewer))) for fewer in without_each(tuple(items)))
+        for at, plain in enumerate(_plain_items(len(items))):
+            yield replace(step, items=Const([*items[:at], plain, *items[at + 1 :]]))
+
+
+def _plain_items(count: int) -> list[Json]:
+    return [chr(ord("a") + index) if index < 20 else f"item{index}" for index in range(count)]

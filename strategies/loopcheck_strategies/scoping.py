@@ -1,0 +1,143 @@
+"""The rules of scope, in one pass that reports each breach and mends it.
+
+Loading a case stops at the first breach. The shrinker ignores them and keeps the mended workflow.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import TypeAlias
+
+from loopcheck_strategies.workflow import (
+    Ask,
+    Block,
+    Call,
+    Const,
+    ForEach,
+    If,
+    Interview,
+    Parallel,
+    Ref,
+    Repeat,
+    Set,
+    Step,
+    Stop,
+    Subworkflow,
+    Task,
+    Value,
+    Workflow,
+    blocks_of,
+    with_blocks,
+)
+
+Report: TypeAlias = Callable[[str], None]
+_Visible: TypeAlias = set[Ref]
+
+
+def mend_scopes(workflow: Workflow, report: Report) -> Workflow:
+    mender = _Mender(report)
+    for sub in workflow.subworkflows:
+        visible = {Ref("variable", name) for name in sub.variables} | {Ref("input", sub.name)}
+        if body := mender.body(sub.name, sub.body, visible, may_stop=False):
+            mender.callable[sub.name] = replace(sub, body=body, result=mender.ref(sub.name, sub.result, visible))
+    body = mender.block(workflow.body, {Ref("variable", name) for name in workflow.variables}, may_stop=False)
+    return Workflow(body, workflow.variables, tuple(mender.callable.values()))
+
+
+class _Mender:
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.callable: dict[str, Subworkflow] = {}
+
+    def ref(self, reader: str, ref: Ref | None, visible: _Visible) -> Ref | None:
+        if ref is None or ref in visible:
+            return ref
+        self.report(f"{reader} reads the {ref.source} of {ref.name}, which is not in scope there")
+        return None
+
+    def value(self, reader: str, value: Value, visible: _Visible, otherwise: Const) -> Value:
+        return value if isinstance(value, Const) else self.ref(reader, value, visible) or otherwise
+
+    def body(self, owner: str, block: Block, visible: _Visible, *, may_stop: bool) -> Block:
+        if not block:
+            self.report(f"{owner} has an empty body")
+        return self.block(block, visible, may_stop=may_stop)
+
+    def block(self, block: Block, visible: _Visible, *, may_stop: bool) -> Block:
+        """Adds the block's outputs to `visible`."""
+        return tuple(mended for step in block for mended in self.step(step, visible, may_stop))
+
+    def step(self, step: Step, visible: _Visible, may_stop: bool) -> Block:
+        match step:
+            case Task() | Ask():
+                mended = self.task(step, visible) if isinstance(step, Task) else step
+                visible.add(Ref("output", step.id))
+                return (mended,)
+            case Set():
+                declared = self.ref(step.id, Ref("variable", step.variable), visible)
+                return (replace(step, value=self.value(step.id, step.value, visible, Const(1))),) if declared else ()
+            case Stop() if not may_stop:
+                self.report(f"{step.id} is not directly inside a sequential loop")
+                return ()
+            case If():
+                return self.branch(step, visible, may_stop)
+            case ForEach() | Repeat():
+                return self.loop(step, visible)
+            case Parallel():
+                return self.parallel(step, visible)
+            case Call():
+                return self.call(step, visible)
+        inner = visible if isinstance(step, Interview) else set(visible)
+        blocks = [self.body(step.id, block, inner, may_stop=False) for block in blocks_of(step)]
+        return (with_blocks(step, blocks),) if all(blocks) else ()
+
+    def task(self, step: Task, visible: _Visible) -> Task:
+        reads = tuple(ref for ref in step.reads if self.ref(step.id, ref, visible))
+        if isinstance(step.output, Ref) and step.output not in reads:
+            self.report(f"{step.id} outputs a value that it does not read")
+            return Task(step.id, reads, points=step.points)
+        return replace(step, reads=reads)
+
+    def branch(self, step: If, visible: _Visible, may_stop: bool) -> Block:
+        if not self.ref(step.id, step.condition.ref, visible):
+            return self.block(step.then, visible, may_stop=may_stop)
+        return (with_blocks(step, [self.block(arm, set(visible), may_stop=may_stop) for arm in blocks_of(step)]),)
+
+    def loop(self, step: ForEach | Repeat, visible: _Visible) -> Block:
+        inner = visible | {Ref("index", step.id)}
+        if isinstance(step, ForEach):
+            inner.add(Ref("item", step.id))
+        body = self.body(step.id, step.body, inner, may_stop=isinstance(step, Repeat) or not step.concurrent)
+        if not body:
+            return ()
+        result = self.ref(step.id, step.result, inner)
+        if isinstance(step, Repeat):
+            until = step.until if step.until and self.ref(step.id, step.until.ref, inner) else None
+            step = replace(step, body=body, result=result, until=until)
+        else:
+            items = self.value(step.id, step.items, visible, Const(["a", "b"]))
+            step = replace(step, body=body, result=result, items=items, collect=step.collect and bool(result))
+        if result:
+            visible.add(Ref("output", step.id))
+        return (step,)
+
+    def parallel(self, step: Parallel, visible: _Visible) -> Block:
+        scopes = [set(visible) for _ in step.branches]
+        mended = (
+            self.body(step.id, arm, scope, may_stop=False) for arm, scope in zip(step.branches, scopes, strict=True)
+        )
+        branches = [branch for branch in mended if branch]
+        visible.update(*scopes)
+        if len(branches) < 2:
+            self.report(f"{step.id} has fewer than two branches")
+            return branches[0] if branches else ()
+        return (with_blocks(step, branches),)
+
+    def call(self, step: Call, visible: _Visible) -> Block:
+        called = self.callable.get(step.workflow)
+        if called is None:
+            self.report(f"{step.id} calls {step.workflow}, which is not a sub-workflow listed before it")
+            return ()
+        mended = replace(step, input=self.value(step.id, step.input, visible, Const("in")))
+        if called.result:
+            visible.add(Ref("output", step.id))
+        return (mended,)

@@ -1,0 +1,157 @@
+"""Structural shrinking of any case, whichever driver made it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from typing import Final
+
+from loopcheck_strategies import reductions
+from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
+from loopcheck_strategies.case import Case, InvalidCase
+from loopcheck_strategies.edits import rewrite, substitute
+from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.support import unsupported
+from loopcheck_strategies.tidy import renumbered, tidy
+from loopcheck_strategies.validity import validate
+from loopcheck_strategies.workflow import Block, Call, Step, Workflow
+
+DEFAULT_BUDGET: Final = 400
+
+
+class StopShrinking(Exception):
+    """`still_fails` may raise this to keep the smallest case so far."""
+
+
+def shrink(
+    case: Case,
+    still_fails: Callable[[Case], bool],
+    *,
+    capabilities: Capabilities = EVERYTHING,
+    budget: int = DEFAULT_BUDGET,
+) -> Case:
+    """A small case for which `still_fails` holds.
+
+    It is called at most `budget` times, with valid cases within `capabilities`, and never twice with the same one.
+    """
+    shrinker = _Shrinker(case, still_fails, capabilities, budget)
+    with suppress(StopShrinking):
+        shrinker.run()
+    return shrinker.best
+
+
+class _Shrinker:
+    def __init__(
+        self, case: Case, still_fails: Callable[[Case], bool], capabilities: Capabilities, budget: int
+    ) -> None:
+        self.best = case
+        self.still_fails = still_fails
+        self.capabilities = capabilities
+        self.budget = budget
+        self.tried = {repr(case)}
+
+    def run(self) -> None:
+        self.exhaust(self.coarse_scripts)
+        self.take_first([self.without_unexecuted()])
+        self.exhaust(self.halves)
+        before = None
+        while before is not self.best:
+            before = self.best
+            self.each_step(self.smaller)
+            self.each_step(self.simpler)
+            self.exhaust(self.scripts)
+            self.exhaust(self.simpler_scopes)
+        self.take_first([renumbered(self.best)])
+
+    def take_first(self, candidates: Iterable[Case]) -> bool:
+        for candidate in map(tidy, candidates):
+            key = repr(candidate)
+            if key in self.tried:
+                continue
+            self.tried.add(key)
+            if not self.can_run(candidate):
+                continue
+            if self.budget <= 0:
+                raise StopShrinking
+            self.budget -= 1
+            if self.still_fails(candidate):
+                self.best = candidate
+                return True
+        return False
+
+    def can_run(self, case: Case) -> bool:
+        try:
+            validate(case)
+            return bool(case.workflow.body) and not unsupported(case, Drawn.of(case).expected, self.capabilities)
+        except InvalidCase:
+            return False
+
+    def exhaust(self, candidates: Callable[[], Iterable[Case]]) -> None:
+        while self.take_first(candidates()):
+            pass
+
+    def each_step(self, candidates: Callable[[Step], Iterable[Case]]) -> None:
+        for step_id in [step.id for step in self.best.workflow.steps()]:
+            while step := next((step for step in self.best.workflow.steps() if step.id == step_id), None):
+                if not self.take_first(candidates(step)):
+                    break
+
+    def with_workflow(self, workflow: Workflow) -> Case:
+        return Case(workflow, self.best.script)
+
+    def without_unexecuted(self) -> Case:
+        executed = set()
+        for expected in Drawn.of(self.best).expected:
+            executed |= {occurrence.step.id for occurrence in expected.occurrences}
+            executed |= {step.id for step, _ in expected.effects}
+
+        def prune(step: Step) -> Block:
+            return (step,) if step.id in executed or step.kind not in ("task", "ask", "reply", "set") else ()
+
+        return self.with_workflow(rewrite(self.best.workflow, prune))
+
+    def halves(self) -> Iterator[Case]:
+        """Drop many steps at once, which pays while the workflow is large."""
+        workflow = self.best.workflow
+        if len(workflow.body) > 3:
+            middle = len(workflow.body) // 2
+            for half in (workflow.body[:middle], workflow.body[middle:]):
+                yield self.with_workflow(replace(workflow, body=half))
+
+    def smaller(self, step: Step) -> Iterator[Case]:
+        workflow = self.best.workflow
+        for steps in reductions.smaller_steps(step):
+            yield self.with_workflow(substitute(workflow, step.id, steps))
+        if isinstance(step, Call):
+            called = next(sub for sub in workflow.subworkflows if sub.name == step.workflow)
+            yield self.with_workflow(_declare(substitute(workflow, step.id, called.body), called.name))
+
+    def simpler(self, step: Step) -> Iterator[Case]:
+        for simpler in reductions.simpler_steps(step):
+            yield self.with_workflow(substitute(self.best.workflow, step.id, (simpler,)))
+
+    def coarse_scripts(self) -> Iterator[Case]:
+        return (Case(self.best.workflow, script) for script in reductions.simpler_scripts(self.best.script))
+
+    def scripts(self) -> Iterator[Case]:
+        yield from self.coarse_scripts()
+        yield from (Case(self.best.workflow, script) for script in reductions.finer_scripts(self.best.script))
+
+    def simpler_scopes(self) -> Iterator[Case]:
+        workflow = self.best.workflow
+        for name, value in workflow.variables.items():
+            for simpler in reductions.simpler_json(value):
+                yield self.with_workflow(replace(workflow, variables={**workflow.variables, name: simpler}))
+        for sub in workflow.subworkflows:
+            changed = [replace(sub, result=None)]
+            for name, value in sub.variables.items():
+                changed += (replace(sub, variables={**sub.variables, name: v}) for v in reductions.simpler_json(value))
+            for new in changed:
+                subworkflows = tuple(new if old is sub else old for old in workflow.subworkflows)
+                yield self.with_workflow(replace(workflow, subworkflows=subworkflows))
+
+
+def _declare(workflow: Workflow, inlined: str) -> Workflow:
+    """Offer an inlined sub-workflow's variables everywhere. Tidying keeps them only where they are used."""
+    variables = next(sub.variables for sub in workflow.subworkflows if sub.name == inlined)
+    subworkflows = tuple(replace(sub, variables=sub.variables | variables) for sub in workflow.subworkflows)
+    return Workflow(workflow.body, workflow.variables | variables, subworkflows)

@@ -1,0 +1,155 @@
+"""Which features a case uses, and whether an engine has them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from loopcheck_strategies.capabilities import Capabilities, Feature
+from loopcheck_strategies.case import Case, Script
+from loopcheck_strategies.oracle import Expected
+from loopcheck_strategies.values import Json, json_type, show
+from loopcheck_strategies.workflow import (
+    Ask,
+    Block,
+    Call,
+    Const,
+    Fail,
+    ForEach,
+    Ref,
+    Repeat,
+    Set,
+    Step,
+    Subworkflow,
+    Task,
+    Workflow,
+    blocks_of,
+    refs_of,
+)
+
+
+def features_of(step: Step) -> tuple[Feature, ...]:
+    """The features that the step itself needs."""
+    match step:
+        case Ask() if step.options:
+            return ("ask", "select")
+        case Set() if step.add:
+            return ("set", "add")
+        case Fail() if step.caught:
+            return ("caught-fail",)
+        case Repeat() if step.result:
+            return ("repeat", "last-result")
+        case ForEach():
+            used: dict[Feature, bool] = {
+                "for_each": True,
+                "concurrent": step.concurrent,
+                "collect": step.collect,
+                "last-result": bool(step.result) and not step.collect,
+                "dynamic-items": isinstance(step.items, Ref),
+            }
+            return tuple(feature for feature, is_used in used.items() if is_used)
+    return (step.kind,)
+
+
+def features_within(subworkflows: Sequence[Subworkflow]) -> dict[str, frozenset[Feature]]:
+    """For each sub-workflow, the features of all that a call to it runs."""
+    within: dict[str, frozenset[Feature]] = {}
+    for sub in subworkflows:
+        within[sub.name] = frozenset(_features_in(sub.body, within))
+    return within
+
+
+def _features_in(block: Block, within: dict[str, frozenset[Feature]]) -> Iterator[Feature]:
+    for step in block:
+        yield from features_of(step)
+        yield from _features_below(step, within)
+
+
+def _features_below(step: Step, within: dict[str, frozenset[Feature]]) -> Iterator[Feature]:
+    if isinstance(step, Call):
+        yield from within[step.workflow]
+    for inner in blocks_of(step):
+        yield from _features_in(inner, within)
+
+
+def value_features(value: Json) -> set[Feature]:
+    if isinstance(value, list | dict):
+        return set().union(*map(value_features, value.values() if isinstance(value, dict) else value))
+    if value is None:
+        return {"null"}
+    return {"two-number-types"} if isinstance(value, float) and value.is_integer() else set()
+
+
+def run_features(expected: Expected) -> set[Feature]:
+    """The features that show only when the workflow runs."""
+    features: set[Feature] = set()
+    for old, new in expected.writes:
+        if json_type(old) is not json_type(new):
+            features.add("retyping")
+    for items in expected.lists:
+        if not items:
+            features.add("empty-loop")
+        elif len(set(map(json_type, items))) > 1:
+            features.add("mixed-items")
+    return features
+
+
+def unsupported(case: Case, expected: Iterable[Expected], capabilities: Capabilities) -> str | None:
+    """Why the engine cannot run this valid case, or None if it can."""
+    workflow = case.workflow
+    within = features_within(workflow.subworkflows)
+    needed = {*_features_in(workflow.body, within), *_reference_features(workflow), *_script_features(case.script)}
+    values = (*constants(workflow), *map(list, case.script.answers.values()))
+    needed.update(*map(value_features, values), *map(run_features, expected))
+    if lacking := needed - capabilities.features:
+        return f"it needs {', '.join(sorted(lacking))}"
+    for step in workflow.steps():
+        for container in features_of(step):
+            banned = capabilities.banned_inside(container)
+            nested = banned.intersection(_features_below(step, within)) if banned else banned
+            if nested := nested if _has_own_stop(step) else nested - {"stop"}:
+                return f"it has {min(nested)} inside {container} ({step.id})"
+    for name, value in case.script.options.items():
+        if value not in capabilities.options.get(name, ()):
+            return f"it sets the option {name} to {show(value)}"
+    return None
+
+
+def _has_own_stop(container: Step) -> bool:
+    steps = (step for block in blocks_of(container) for step in block)
+    return any(step.kind == "stop" or (step.kind == "if" and _has_own_stop(step)) for step in steps)
+
+
+def _reference_features(workflow: Workflow) -> Iterator[Feature]:
+    steps = list(workflow.steps())
+    results = [sub.result for sub in workflow.subworkflows if sub.result]
+    if results:
+        yield "call-result"
+    repeats = {step.id for step in steps if isinstance(step, Repeat)}
+    for ref in (*results, *(ref for step in steps for ref in refs_of(step))):
+        if ref.source == "index":
+            yield "repeat-index" if ref.name in repeats else "index"
+
+
+def _script_features(script: Script) -> Iterator[Feature]:
+    if script.second_run:
+        yield "second-run"
+    for move in script.moves:
+        if move.send != "id":
+            yield move.send
+        if move.cold:
+            yield "cold"
+        if move.stray:
+            yield "ambiguous" if move.stray == "ambiguous" else "resend"
+
+
+def constants(workflow: Workflow) -> Iterator[Json]:
+    yield from workflow.variables.values()
+    for sub in workflow.subworkflows:
+        yield from sub.variables.values()
+    for step in workflow.steps():
+        match step:
+            case (
+                Task(output=Const(value))
+                | Set(value=Const(value))
+                | ForEach(items=Const(value))
+                | Call(input=Const(value))
+            ):
+                yield value

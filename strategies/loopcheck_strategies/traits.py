@@ -1,0 +1,98 @@
+"""What is special about a case. The traits of a fully shrunk case are its bug's trigger.
+
+Only what the shrinker would remove if it could is a trait: a `repeat` is one, a plain `for_each` is just "a loop".
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.case import Script
+from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.oracle import Expected
+from loopcheck_strategies.support import constants, features_of
+from loopcheck_strategies.values import FALSY_CLASSES, Json, show, value_class
+from loopcheck_strategies.workflow import Ask, Block, Call, ForEach, Repeat, Task, Workflow, blocks_of, refs_of
+
+
+def traits(drawn: Drawn, capabilities: Capabilities) -> frozenset[str]:
+    workflow, expected = drawn.case.workflow, drawn.expected[0]
+    return frozenset(
+        (
+            *_of_structure(workflow),
+            *_of_run(expected),
+            *_of_script(drawn.case.script, capabilities),
+            *(trait for ask in expected.asks for trait in _of_value("answer", ask.output)),
+            *(trait for value in constants(workflow) for trait in _of_value("value", value)),
+            *(trait for items in expected.lists for item in items for trait in _of_value("value", item)),
+        )
+    )
+
+
+def _of_structure(workflow: Workflow) -> set[str]:
+    found: set[str] = set()
+    around_asks: dict[str, set[str]] = {}
+
+    def visit(block: Block) -> set[str]:
+        """The containers, within the block, that hold an ask; "ask" itself if there is one."""
+        holding: set[str] = set()
+        for step in block:
+            features = {"loop" if feature == "for_each" else feature for feature in features_of(step)}
+            if isinstance(step, Repeat):
+                features.add("loop")
+            found.update(f"has:{feature}" for feature in features)
+            found.update(f"reads:{ref.source}" for ref in refs_of(step))
+            if isinstance(step, Task) and step.reads:
+                found.add("reads")
+            inner = set().union(*map(visit, blocks_of(step)))
+            if isinstance(step, Call):
+                inner = around_asks[step.workflow]
+            if isinstance(step, ForEach | Repeat) and "loop" in inner:
+                holding.add("nested-loops")
+            if inner or isinstance(step, Ask):
+                holding |= inner | features
+        return holding
+
+    for sub in workflow.subworkflows:
+        around_asks[sub.name] = visit(sub.body)
+    holding = visit(workflow.body) - {"ask", "select"}
+    return (found - {"has:ask"}) | {f"ask-in:{container}" for container in holding}
+
+
+def _of_run(expected: Expected) -> Iterator[str]:
+    if expected.asks:
+        yield "pause"
+    if len(expected.asks) > 1:
+        yield "second-pause"
+    if any(path and path[-1][1] for path in expected.points):
+        yield "second-iteration"
+    pauses = Counter(ask.path[:depth] for ask in expected.asks for depth in range(1, len(ask.path) + 1))
+    if any(count > 1 for count in pauses.values()):
+        yield "second-pause-in-container"
+    if any(not ask.path for ask in expected.asks):
+        yield "pause-at-top"
+
+
+def _of_script(script: Script, capabilities: Capabilities) -> Iterator[str]:
+    if script.second_run:
+        yield "second-run"
+    for name, value in script.options.items():
+        if value != capabilities.options[name][0]:
+            yield f"option:{name}={show(value)}"
+    for move in script.moves:
+        if move.send != "id" and "by-id" in capabilities.features:
+            yield f"send:{move.send}"
+        if move.cold:
+            yield "cold"
+        if move.pick:
+            yield "out-of-order"
+        if move.stray:
+            yield from ("stray", f"stray:{move.stray}")
+
+
+def _of_value(role: str, value: Json) -> Iterator[str]:
+    kind = value_class(value)
+    if kind in FALSY_CLASSES:
+        yield "falsy"
+    if kind not in ("text", "list") or (kind == "list" and role == "answer"):
+        yield from ("special-value", f"{role}:{kind}")

@@ -1,0 +1,108 @@
+"""Whether a case has exactly one right result."""
+
+from collections import Counter
+from typing import Final, NoReturn
+
+from loopcheck_strategies.case import Case, InvalidCase
+from loopcheck_strategies.scoping import mend_scopes
+from loopcheck_strategies.values import show
+from loopcheck_strategies.workflow import (
+    Ask,
+    Block,
+    Call,
+    Const,
+    ForEach,
+    Parallel,
+    Set,
+    Workflow,
+    blocks_of,
+    refs_of,
+    walk,
+)
+
+MAX_DEPTH: Final = 40
+
+
+def validate(case: Case) -> None:
+    """Raise `InvalidCase`, naming the step, unless the case follows the static rules of docs/cases.md."""
+    workflow = case.workflow
+    _check_depth(workflow)
+    _check_names(workflow)
+    mend_scopes(workflow, _refuse)
+    asks = {}
+    for step in workflow.steps():
+        if isinstance(step, Ask):
+            asks[step.id] = step
+        elif isinstance(step, Parallel):
+            _check_branches(step)
+        elif isinstance(step, ForEach):
+            _check_for_each(step)
+    for name, answers in case.script.answers.items():
+        if name not in asks:
+            _refuse(f"the script answers {name}, which is not an ask")
+        for answer in answers:
+            if asks[name].options and answer not in asks[name].options:
+                _refuse(f"the answer {show(answer)} is not an option of {name}")
+
+
+def _refuse(problem: str) -> NoReturn:
+    raise InvalidCase(problem)
+
+
+def _check_depth(workflow: Workflow) -> None:
+    depths: dict[str, int] = {}
+
+    def depth(block: Block, above: int) -> int:
+        deepest = above
+        for step in block:
+            below = depths.get(step.workflow, 0) if isinstance(step, Call) else 0
+            if above + below > MAX_DEPTH:
+                _refuse(f"{step.id} is nested more than {MAX_DEPTH} deep")
+            deepest = max([deepest, above + below, *(depth(inner, above + 1) for inner in blocks_of(step))])
+        return deepest
+
+    for sub in workflow.subworkflows:
+        depths[sub.name] = depth(sub.body, 1)
+    depth(workflow.body, 0)
+
+
+def _check_names(workflow: Workflow) -> None:
+    names = Counter(step.id for step in workflow.steps())
+    names.update(workflow.variables.keys())
+    for sub in workflow.subworkflows:
+        names.update([sub.name, *sub.variables])
+    for name, count in names.items():
+        if count > 1:
+            _refuse(f"the name {name} is used {count} times")
+
+
+def _written(block: Block) -> set[str]:
+    return {step.variable for step in walk(block) if isinstance(step, Set)}
+
+
+def _check_branches(step: Parallel) -> None:
+    written = [_written(branch) for branch in step.branches]
+    users: Counter[str] = Counter()
+    for branch, writes in zip(step.branches, written, strict=True):
+        users.update(
+            writes | {ref.name for inner in walk(branch) for ref in refs_of(inner) if ref.source == "variable"}
+        )
+    for name in sorted(set().union(*written)):
+        if users[name] > 1:
+            _refuse(f"the branches of {step.id} race on the variable {name}")
+
+
+def _check_for_each(step: ForEach) -> None:
+    if step.collect and not step.result:
+        _refuse(f"{step.id} collects but has no result")
+    if not step.concurrent:
+        return
+    items = step.items.value if isinstance(step.items, Const) else None
+    if not (isinstance(items, list) and all(isinstance(item, str) and item for item in items)):
+        _refuse(f"{step.id} is concurrent, so its items must be a constant list of non-empty texts")
+    if len(set(items)) < len(items):
+        _refuse(f"{step.id} is concurrent, so its items must be distinct")
+    if step.result and not step.collect:
+        _refuse(f"{step.id} is concurrent, so it has no last result")
+    if raced := _written(step.body):
+        _refuse(f"the iterations of {step.id} race on the variable {min(raced)}")
