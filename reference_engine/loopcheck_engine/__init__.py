@@ -1,0 +1,33 @@
+"""A reference engine for workflows in FastGPT's format, in which pausing never changes the result."""
+
+from .chat import Chat, Turn
+from .engine import Engine, Limits
+from .errors import AnswerError, NodeError, SnapshotError, WorkflowError
+from .loader import load
+from .nodes.services import NodeKind, StandIn, typed_outputs
+from .pausing.asks import Ask, Wrapper
+from .program import Node, Output, Program
+from .rows import Entry
+from .values import MISSING
+
+__all__ = [
+    "MISSING",
+    "AnswerError",
+    "Ask",
+    "Chat",
+    "Engine",
+    "Entry",
+    "Limits",
+    "Node",
+    "NodeError",
+    "NodeKind",
+    "Output",
+    "Program",
+    "SnapshotError",
+    "StandIn",
+    "Turn",
+    "WorkflowError",
+    "Wrapper",
+    "load",
+    "typed_outputs",
+]

@@ -1,0 +1,126 @@
+"""A conversation with a workflow, and what one turn of it gives."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from .errors import AnswerError
+from .frame import Request
+from .pausing.asks import Ask
+from .pausing.pending_variables import uncommitted
+from .pausing.snapshot import State
+from .program import Json
+from .rows import Entry, Row, fold, read_row
+from .variables import present
+
+if TYPE_CHECKING:
+    from .engine import Engine
+
+
+def _visible_variables(state: State) -> Json:
+    snapshot = state["snapshot"]
+    return present(state["variables"] | (uncommitted(snapshot) if snapshot else {}))
+
+
+@dataclass(slots=True)
+class Turn:
+    """One request. Its points and seconds are its own, not running totals."""
+
+    input: str
+    replies: list[str]
+    pending: list[Ask]
+    error: str | None
+    points: float
+    seconds: float
+    _rows: list[Row] = field(repr=False)
+    _state: State = field(repr=False)
+
+    @property
+    def text(self) -> str:
+        """The replies as FastGPT merges them into one message."""
+        return "".join("\n" + reply for reply in self.replies)
+
+    @property
+    def variables(self) -> Json:
+        return _visible_variables(self._state)
+
+    @property
+    def rows(self) -> list[Entry]:
+        """The flat rows that this request appended, children before their parents."""
+        return [read_row(row) for row in self._rows]
+
+    def to_trace(self) -> Json:
+        return {
+            "input": self.input,
+            "replies": self.replies,
+            "text": self.text,
+            "pause": self.pending[0].to_trace() if self.pending else None,
+            "variables": self.variables,
+            "error": self.error,
+        }
+
+
+class Chat:
+    """Made by `Engine.chat` or `Engine.restore`. A request that raises leaves the chat as it was."""
+
+    def __init__(self, engine: Engine, state: State, rows: list[Row]) -> None:
+        self.engine = engine
+        self._state = state
+        self._rows = rows
+        self._pending = engine.seams.chat.pending(engine.program, state)
+
+    @property
+    def pending(self) -> list[Ask]:
+        return list(self._pending)
+
+    @property
+    def variables(self) -> Json:
+        """The variables, with the writes of paused iterations, which a later failure may still take back."""
+        return _visible_variables(self._state)
+
+    def send(self, text: str = "", variables: Mapping[str, Any] | None = None) -> Turn:
+        """Answer the first pending ask or, if there is none, start a new run."""
+        _check_text(text)
+        return self._request(text, self.engine.seams.chat.address_bare(self._pending, text), variables)
+
+    def answer(self, answers: Mapping[str, str], variables: Mapping[str, Any] | None = None) -> Turn:
+        """Answer asks by id, in one request. If any id is not open, raise `AnswerError` and take none."""
+        if not answers:
+            raise AnswerError("there is no answer in the batch")
+        for text in answers.values():
+            _check_text(text)
+        addressed = self.engine.seams.chat.address_by_id(self._pending, answers)
+        return self._request("\n".join(answers.values()), addressed, variables)
+
+    def detail(self) -> list[Entry]:
+        """The folded tree of every run in this chat."""
+        return fold(self._rows)
+
+    def detail_trace(self) -> list[Json]:
+        return [entry.to_trace() for entry in self.detail()]
+
+    def save(self) -> str:
+        """The whole chat as JSON: snapshot, variables and rows."""
+        return self.engine.seams.storage.encode(self._state, self._rows)
+
+    def save_state(self) -> str:
+        """Only what a resume needs. A chat restored from it has a record that starts there."""
+        return self.engine.seams.storage.encode(self._state, None)
+
+    def _request(self, text: str, answers: Mapping[str, str], variables: Mapping[str, Any] | None) -> Turn:
+        engine, layer = self.engine, self.engine.seams.chat
+        request = Request(engine, self._state["serial"], answers)
+        started = engine.clock()
+        frame = layer.run(request, self._state, text, variables or {})
+        state = layer.conclude(frame, self._state)
+        self._state, self._pending = state, layer.pending(engine.program, state)
+        self._rows += request.rows
+        seconds = engine.clock() - started
+        return Turn(text, request.replies, self.pending, request.error, frame.points, seconds, request.rows, state)
+
+
+def _check_text(text: object) -> None:
+    if not isinstance(text, str):
+        raise AnswerError(f"a message must be text (for a form, JSON text), not {type(text).__name__}")

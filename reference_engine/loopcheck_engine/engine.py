@@ -1,0 +1,63 @@
+"""An engine: a program with everything injected into it. It holds no state of any chat."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .chat import Chat
+from .nodes.services import NodeKind, StandInSource
+from .pausing.asks import Ask
+from .pausing.storage import new_state
+from .program import Node, Program
+from .seams import CORRECT, Seams
+
+
+@dataclass(frozen=True, slots=True)
+class Limits:
+    """FastGPT's defaults."""
+
+    iterations: int = 100
+    """Items or iterations of one loop, counted across pauses."""
+    node_runs: int = 500
+    """Per request. Each iteration and child app gets its own copy of what remains."""
+    depth: int = 20
+    concurrency: int = 10
+
+
+DEFAULT_LIMITS = Limits()
+
+
+class Engine:
+    def __init__(
+        self,
+        program: Program,
+        *,
+        kinds: Mapping[str, NodeKind] | None = None,
+        stand_in: StandInSource | None = None,
+        answer_now: Callable[[Ask], str | None] | None = None,
+        clock: Callable[[], float] = time.perf_counter,
+        limits: Limits = DEFAULT_LIMITS,
+        system_variables: Mapping[str, Any] | None = None,
+        seams: Seams = CORRECT,
+    ) -> None:
+        self.program = program
+        self.kinds = dict(kinds or ())
+        self.stand_in = stand_in
+        self.answer_now = answer_now
+        self.clock = clock
+        self.limits = limits
+        self.system_variables = dict(system_variables or ())
+        self.seams = seams
+
+    def chat(self) -> Chat:
+        return Chat(self, new_state(self.program), [])
+
+    def restore(self, saved: str | bytes) -> Chat:
+        """Go on with a chat from the text of `Chat.save` or `Chat.save_state`. Raises `SnapshotError`."""
+        state, rows = self.seams.storage.decode(self.program, saved)
+        return Chat(self, state, rows)
+
+    def stand_ins(self) -> list[Node]:
+        """The nodes that need a service which this engine has no kind for."""
+        return [node for node in self.program.nodes() if node.is_service and node.kind not in self.kinds]

@@ -1,0 +1,5 @@
+"""Broken variants of the engine. Each fault overrides a seam or two, and any of them combine."""
+
+from .registry import FASTGPT_DEFECTS, FAULTS, GROUPS, Fault, with_faults
+
+__all__ = ["FASTGPT_DEFECTS", "FAULTS", "GROUPS", "Fault", "with_faults"]

@@ -1,0 +1,162 @@
+"""The state of one request while it runs. None of it outlives the request."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from .program import Json, Node, Workflow
+from .values import MISSING
+
+if TYPE_CHECKING:
+    from .engine import Engine
+    from .pausing.snapshot import Pause
+    from .rows import Row
+
+
+class Request:
+    """What every level of one request shares."""
+
+    __slots__ = ("answers", "engine", "error", "halted", "replies", "rows", "serial")
+
+    def __init__(self, engine: Engine, serial: int, answers: Mapping[str, str]) -> None:
+        self.engine = engine
+        self.serial = serial
+        self.answers = answers
+        self.replies: list[str] = []
+        self.rows: list[Row] = []
+        self.error: str | None = None
+        # The message of the limit that ended the run.
+        self.halted: str | None = None
+
+    def new_id(self) -> int:
+        """A number for a row or an ask that this chat has never used."""
+        self.serial += 1
+        return self.serial
+
+
+class Scope:
+    """The values that a level sees. A body's scope holds back its changes to the outside until `commit`."""
+
+    __slots__ = ("changed_outputs", "changed_variables", "outputs", "owner", "parent", "system", "variables")
+
+    def __init__(self, variables: Json, system: Json, parent: Scope | None = None, owner: Node | None = None) -> None:
+        self.variables = variables
+        self.system = system
+        self.parent = parent
+        self.owner = owner
+        self.outputs: Json = {}
+        self.changed_variables: Json = {}
+        self.changed_outputs: Json = {}
+
+    def isolated(self, owner: Node) -> Scope:
+        return Scope(self.variables.copy(), self.system, self, owner)
+
+    def read(self, slot: str) -> Any:
+        scope: Scope | None = self
+        while scope is not None:
+            if slot in scope.outputs:
+                return scope.outputs[slot]
+            if slot in scope.changed_outputs:
+                return scope.changed_outputs[slot]
+            scope = scope.parent
+        return MISSING
+
+    def set_output(self, slot: str, value: Any) -> None:
+        """Overwrite another node's output."""
+        if self.owner is not None and slot not in self.owner.plan.private_slots:
+            self.changed_outputs[slot] = value
+        elif value is MISSING:
+            self.outputs.pop(slot, None)
+        else:
+            self.outputs[slot] = value
+
+    def commit(self) -> None:
+        """Hand over only what changed here, since a sibling branch may have changed the rest meanwhile."""
+        parent = self.parent
+        assert parent is not None
+        if self.changed_variables:
+            parent.variables.update(self.changed_variables)
+            parent.changed_variables.update(self.changed_variables)
+            self.changed_variables = {}
+        if self.changed_outputs:
+            for slot, value in self.changed_outputs.items():
+                parent.set_output(slot, value)
+            self.changed_outputs = {}
+
+
+class Frame:
+    """One level of the run: the top, an iteration or a child app."""
+
+    __slots__ = (
+        "attempt",
+        "budget",
+        "depth",
+        "edges",
+        "error",
+        "finished",
+        "given",
+        "iteration",
+        "node",
+        "parent",
+        "paused",
+        "points",
+        "queue",
+        "request",
+        "result",
+        "row",
+        "scope",
+        "skips",
+        "stop",
+        "workflow",
+    )
+
+    def __init__(
+        self, request: Request, workflow: Workflow, scope: Scope, parent: Frame | None = None, node: Node | None = None
+    ) -> None:
+        self.request = request
+        self.workflow = workflow
+        self.scope = scope
+        self.parent = parent
+        # The container whose body this is.
+        self.node = node
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.budget: float = parent.budget if parent else request.engine.limits.node_runs
+        # The row that this level's rows belong under.
+        self.row: int | None = None
+        self.iteration = 0
+        self.attempt = 0
+        # The outputs of the level's start node.
+        self.given: Json = {}
+        self.queue: deque[Node] = deque()
+        # By target, the edges that are active (true) or skipped (false). The others are waiting.
+        self.edges: dict[str, dict[str, bool]] = {}
+        # Each node to judge for a skip, with the nodes on cycles that the skip has passed.
+        self.skips: dict[Node, frozenset[str]] = {}
+        self.paused: dict[str, Pause] = {}
+        self.points: float = 0
+        self.finished: set[str] = set()
+        self.error: str | None = None
+        self.stop = False
+        # Empty until the level's end node has run; then it holds that node's value.
+        self.result: list[Any] = []
+
+    def body(self, node: Node, scope: Scope) -> Frame:
+        return Frame(self.request, self.workflow, scope, self, node)
+
+    def restart(self, iteration: int, row: int, given: Json) -> None:
+        """Make a body's frame ready for an iteration, with every edge waiting."""
+        assert self.parent is not None
+        self.iteration, self.row, self.given = iteration, row, given
+        self.budget = self.parent.budget
+        self.points = 0
+        self.error = None
+        self.result = []
+        self.edges.clear()
+        self.finished.clear()
+
+    def pass_error_up(self) -> None:
+        """An error row fails an enclosing `loopRun` iteration, however deep in it the row lies."""
+        if self.error is not None and self.parent is not None:
+            self.parent.error = self.error

@@ -1,0 +1,73 @@
+"""Nodes that the engine has no code for. An injected kind runs them; otherwise a stand-in takes their place."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from ..frame import Frame
+from ..program import ONWARD, Json, Node, Step
+from ..references import Linker
+from ..shapes import expect, objects
+
+# Given the node and its resolved inputs, gives its outputs by key and its points, or raises `NodeError`.
+NodeKind = Callable[[Node, Json], tuple[Json, float]]
+
+
+class StandIn(NamedTuple):
+    """What a service node gives in place of running. Outputs that are left out take their typed defaults."""
+
+    outputs: Mapping[str, Any] = {}
+    branch: str | None = None
+    """One of `node.branches`; the first if left out."""
+
+
+StandInSource = Callable[[Node, Json], StandIn | None]
+
+_TYPED_DEFAULTS: Json = {"number": 1, "boolean": True, "object": {}, "chatHistory": [], "datasetQuote": []}
+
+
+def typed_outputs(node: Node) -> Json:
+    """A value of the declared type for each output of a node that succeeds."""
+    return {
+        output.key: _typed_value(output.value_type, f"<{node.name}: {output.key}>")
+        for output in node.outputs
+        if output.role != "error" and output.key not in ("error", "system_error_text", "system_addOutputParam")
+    }
+
+
+def _typed_value(value_type: str, text: str) -> Any:
+    if value_type.startswith("array"):
+        return [_typed_value(value_type.removeprefix("array").lower(), text)]
+    return _TYPED_DEFAULTS.get(value_type, text)
+
+
+def service(node: Node, linker: Linker) -> Step:
+    node.is_service = True
+    if node.kind == "classifyQuestion":
+        agents = objects(node.literal("agents"), "agents")
+        node.branches = tuple(expect(agent.get("key"), str, "the key of each class in agents") for agent in agents)
+    resolve, kind, write = linker.inputs(node), node.kind, node.write
+    first_branch = node.branches[0] if node.branches else ONWARD
+
+    def step(frame: Frame) -> tuple[str, float, Json]:
+        scope = frame.scope
+        run = frame.request.engine.kinds.get(kind)
+        if run is None:
+            return _stand_in(frame, node, resolve(scope), first_branch)
+        result, points = run(node, resolve(scope))
+        write(scope.outputs, result)
+        return first_branch, points, result
+
+    return step
+
+
+def _stand_in(frame: Frame, node: Node, inputs: Json, first_branch: str) -> tuple[str, float, Json]:
+    source = frame.request.engine.stand_in
+    supplied = (source(node, inputs) if source else None) or StandIn()
+    if supplied.branch is not None and supplied.branch not in node.branches:
+        raise ValueError(f"node {node.id!r} has no branch {supplied.branch!r}; it has {list(node.branches)}")
+    branch, result = supplied.branch or first_branch, typed_outputs(node)
+    if node.branches:
+        result["cqResult"] = node.literal("agents")[node.branches.index(branch)].get("value")
+    result.update(supplied.outputs)
+    node.write(frame.scope.outputs, result)
+    return branch, 0, {**result, "standIn": True}

@@ -1,0 +1,114 @@
+"""The nodes that ask a human, and the view of the asks that a snapshot holds."""
+
+import json
+from typing import NamedTuple, NoReturn
+
+from ..errors import AnswerError
+from ..frame import Frame
+from ..jsontext import MAX_VALUE_NESTING, nested_too_deeply
+from ..program import NO_BRANCH, Json, Node, Program, Workflow
+from ..scheduler import Outcome
+from ..values import render
+from .snapshot import AskPause, Level
+
+
+class Wrapper(NamedTuple):
+    """A container around an ask. `iteration` counts from 1, and is None for a child app."""
+
+    kind: str
+    node: str
+    iteration: int | None
+
+    def to_trace(self) -> Json:
+        trace: Json = {"kind": self.kind, "node": self.node}
+        if self.iteration is not None and self.kind == "loopInteractive":
+            trace["currentIndex"] = self.iteration - 1
+        elif self.iteration is not None:
+            trace["iteration"] = self.iteration
+        return trace
+
+
+class Ask(NamedTuple):
+    """An open question. `form` and `options` are as in the workflow file; `via` is outermost first."""
+
+    id: str
+    node: str
+    kind: str
+    description: str
+    form: list[Json]
+    options: list[Json]
+    via: tuple[Wrapper, ...]
+
+    def to_trace(self) -> Json:
+        return {"kind": self.kind, "node": self.node, "via": [wrapper.to_trace() for wrapper in self.via]}
+
+
+def open_asks(program: Program, workflow: Workflow, level: Level, via: tuple[Wrapper, ...] = ()) -> list[Ask]:
+    asks = []
+    for pause in level["paused"]:
+        node = workflow.nodes[pause["node"]]
+        if "bodies" not in pause:
+            asks.append(_view(node, pause, via))
+            continue
+        inner = workflow if node.start else program.apps[node.app_id]
+        for body in pause["bodies"]:
+            wrapper = Wrapper(pause["type"], node.id, body["iteration"] or None)
+            asks += open_asks(program, inner, body["level"], (*via, wrapper))
+    return asks
+
+
+def _view(node: Node, pause: AskPause, via: tuple[Wrapper, ...]) -> Ask:
+    return Ask(pause["id"], node.id, pause["type"], pause["description"], node.plan.form, node.plan.options, via)
+
+
+def _wrappers(frame: Frame) -> tuple[Wrapper, ...]:
+    if frame.parent is None or frame.node is None:
+        return ()
+    return (*_wrappers(frame.parent), Wrapper(frame.node.plan.type, frame.node.id, frame.iteration or None))
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
+
+
+_decode = json.JSONDecoder(parse_constant=_refuse_constant).decode
+_TOO_DEEP = f"the answer is nested more than {MAX_VALUE_NESTING} deep"
+
+
+def read_form(text: str) -> Json:
+    """As in FastGPT, text that is no JSON object counts as an empty form."""
+    try:
+        form = _decode(text)
+    except RecursionError:
+        raise AnswerError(_TOO_DEEP) from None
+    except ValueError:
+        return {}
+    if len(text) > 2 * MAX_VALUE_NESTING and nested_too_deeply(form):
+        raise AnswerError(_TOO_DEEP)
+    return form if isinstance(form, dict) else {}
+
+
+class Asks:
+    def start(self, frame: Frame, node: Node) -> Outcome:
+        pause = self.raise_ask(frame, node)
+        answer_now = frame.request.engine.answer_now
+        text = answer_now(_view(node, pause, _wrappers(frame))) if answer_now else None
+        return Outcome(None, pause=pause) if text is None else self.accept(node, pause["row"], text)
+
+    def raise_ask(self, frame: Frame, node: Node) -> AskPause:
+        row = frame.request.new_id()
+        description = render(node.plan.description(frame.scope))
+        return {"type": node.plan.type, "node": node.id, "row": row, "id": f"ask-{row}", "description": description}
+
+    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
+        text = frame.request.answers.get(pause["id"])
+        return Outcome(None, pause=pause) if text is None else self.accept(node, pause["row"], text)
+
+    def accept(self, node: Node, row: int, text: str) -> Outcome:
+        if node.kind == "formInput":
+            form = read_form(text)
+            return Outcome(row, 0, {**form, "formInputResult": form})
+        for option in node.plan.options:
+            if option.get("value") == text:
+                return Outcome(row, 0, {"selectResult": text}, branch=option["key"])
+        return Outcome(row, branch=NO_BRANCH)

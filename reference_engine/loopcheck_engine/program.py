@@ -1,0 +1,131 @@
+"""A compiled workflow. Nothing here changes once `load` has returned, so any number of runs can share it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from .values import MISSING
+
+if TYPE_CHECKING:
+    from .frame import Frame, Scope
+
+Json = dict[str, Any]
+Getter = Callable[["Scope"], Any]
+# Runs a node that cannot pause. Gives the branch taken, the points spent and the fields of the node's row.
+Step = Callable[["Frame"], tuple[str, float, Json | None]]
+
+VARIABLES = "VARIABLE_NODE_ID"
+
+# What a finished node takes, besides a named branch. The control character keeps these apart from names.
+ONWARD = ""
+NO_BRANCH = "\0none"
+CATCH = "\0catch"
+NOWHERE = "\0nowhere"
+
+ASK_KINDS = frozenset({"formInput", "userSelect"})
+CALL_KINDS = frozenset({"appModule", "pluginModule"})
+START_KIND_OF = {"loopRun": "loopRunStart", "loop": "loopStart", "parallelRun": "loopStart"}
+
+
+class Output(NamedTuple):
+    id: str
+    key: str
+    value_type: str
+    role: str
+    """FastGPT's `type`: `static`, `dynamic`, `error` and so on."""
+
+
+class Variable(NamedTuple):
+    key: str
+    label: str
+    value_type: str
+    default: Any
+
+
+class Node:
+    """One node. `id`, `kind`, `name`, `inputs`, `outputs`, `branches` and `app_id` are public."""
+
+    # What most nodes have is kept on the class, which makes loading quicker.
+    branches: tuple[str, ...] = ()
+    app_id: str = ""
+    catches = False
+    is_service = False
+    defaults: tuple[tuple[str, Any], ...] = ()
+    container: Node | None = None
+    start: Node | None = None
+    children: tuple[Node, ...] = ()
+    on_cycle = False
+    groups: tuple[tuple[str, ...], ...] = ()
+
+    def __init__(self, node_id: str, kind: str, name: str, inputs: dict[str, Json], outputs: list[Json]) -> None:
+        self.id = node_id
+        self.kind = kind
+        self.name = name
+        self.label = (node_id, kind, name)
+        self.inputs = inputs
+        self.declared_outputs = outputs
+        # Where each output, by key, is kept in a scope.
+        self.slots: dict[str, str] = {}
+        # The branch, target and name of each outgoing edge.
+        self.edges: list[tuple[str, Node, str]] = []
+        # The source of each incoming edge, by the edge's name.
+        self.sources: dict[str, Node] = {}
+        # Set if one ordinary edge is both the only way out of this node and the only way into the next.
+        self.successor: Node | None = None
+        self.step: Step | None = None
+        # For a node that can pause, which has no step: what its handler needs.
+        self.plan: Any = None
+
+    def __repr__(self) -> str:
+        return f"<{self.kind} {self.id!r}>"
+
+    @property
+    def outputs(self) -> list[Output]:
+        return [
+            Output(
+                output.get("id") or output["key"], output["key"], output.get("valueType") or "", output.get("type", "")
+            )
+            for output in self.declared_outputs
+        ]
+
+    def literal(self, key: str, default: Any = None) -> Any:
+        """The value of an input as the file has it."""
+        value = self.inputs[key].get("value") if key in self.inputs else None
+        return default if value is None else value
+
+    def write(self, outputs: Json, result: Mapping[str, Any]) -> None:
+        """Store a result. An output that it leaves out keeps its value, or takes its default if it is required."""
+        if self.defaults:
+            outputs.update(self.defaults)
+        for key, slot in self.slots.items():
+            value = result.get(key, MISSING)
+            if value is not MISSING:
+                outputs[slot] = value
+
+
+@dataclass(frozen=True, slots=True)
+class Workflow:
+    """One graph: the main workflow or a child app."""
+
+    nodes: Mapping[str, Node]
+    entries: tuple[Node, ...]
+    variables: Mapping[str, Variable]
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    main: Workflow
+    apps: Mapping[str, Workflow]
+    fingerprint: str
+    warnings: tuple[str, ...]
+
+    def nodes(self) -> Iterator[Node]:
+        """Every node, those of child apps included."""
+        for workflow in (self.main, *self.apps.values()):
+            yield from workflow.nodes.values()
+
+    @property
+    def can_pause(self) -> bool:
+        return any(node.kind in ASK_KINDS for node in self.nodes())

@@ -1,0 +1,154 @@
+"""Compiles a node's inputs into functions that read their values from a scope."""
+
+import time
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from .conversion import UNTYPED, cast, coerce
+from .errors import WorkflowError
+from .frame import Scope
+from .program import VARIABLES, Getter, Json, Node, Variable
+from .templates import compile_template
+from .values import MISSING
+
+SYSTEM_VARIABLES: Json = {
+    "userId": "",
+    "appId": "",
+    "chatId": "",
+    "responseChatItemId": "",
+    "histories": [],
+    "cTime": "",
+}
+
+
+def constant(value: Any) -> Getter:
+    return lambda scope: value
+
+
+def is_pair(value: Any) -> bool:
+    return type(value) is list and len(value) == 2 and type(value[0]) is str and isinstance(value[1], str | None)
+
+
+def is_reference_mode(declared: Json) -> bool:
+    mode = declared.get("selectedType")
+    if mode is None:
+        modes, index = declared.get("renderTypeList") or (), declared.get("selectedTypeIndex") or 0
+        mode = modes[index] if index < len(modes) else None
+    return bool(mode == "reference")
+
+
+class Linker:
+    """Resolves the names of one workflow."""
+
+    def __init__(self, nodes: Mapping[str, Node], variables: Mapping[str, Variable], strict: bool) -> None:
+        self.nodes = nodes
+        self.variables = variables
+        self.strict = strict
+        self.warnings: list[str] = []
+
+    def input(self, node: Node, key: str) -> Getter:
+        """An input's value: referenced, expanded or literal, and then coerced."""
+        declared = node.inputs.get(key)
+        if declared is None:
+            return constant(MISSING)
+        value, value_type = declared.get("value", MISSING), declared.get("valueType") or ""
+        if type(value) is list and is_reference_mode(declared):
+            getter = self.reference(value, node, key)
+        elif type(value) is str and "{{" in value:
+            getter = self.template(value)
+            if value_type == "string":
+                return getter
+        else:
+            return constant(value if value_type in UNTYPED else coerce(value, value_type))
+        if value_type in UNTYPED:
+            return getter
+        return lambda scope: coerce(getter(scope), value_type)
+
+    def inputs(self, node: Node) -> Callable[[Scope], Json]:
+        """All inputs by key. The missing ones are left out."""
+        getters = [(key, self.input(node, key)) for key in node.inputs]
+
+        def resolve(scope: Scope) -> Json:
+            values = {}
+            for key, getter in getters:
+                value = getter(scope)
+                if value is not MISSING:
+                    values[key] = value
+            return values
+
+        return resolve
+
+    def reference(self, value: Any, node: Node, key: str) -> Getter:
+        """A reference, or a list of them. Anything else is a literal."""
+        if is_pair(value):
+            return self._pair(value, node, key)
+        if type(value) is list and value and all(map(is_pair, value)):
+            return _flattened([self._pair(pair, node, key) for pair in value])
+        return constant(value)
+
+    def template(self, text: str) -> Getter:
+        return compile_template(text, self._placeholder, SYSTEM_VARIABLES)
+
+    def target(self, pair: list[str], node: Node, key: str) -> Node | None:
+        """The node that a pair names. The editor saves a reference that was never chosen with an empty name."""
+        target = self.nodes.get(pair[0])
+        if target is None and pair[0]:
+            problem = f"input {key!r} refers to node {pair[0]!r}, which does not exist"
+            if self.strict:
+                raise WorkflowError(problem)
+            self.warnings.append(f"node {node.id!r}: {problem}")
+        return target
+
+    def _pair(self, pair: list[str], node: Node, key: str) -> Getter:
+        if pair[0] == VARIABLES:
+            return _variable(pair[1])
+        target = self.target(pair, node, key)
+        if target is None:
+            return constant(pair)
+        output = find_output(target, pair[1])
+        if output is None:
+            self.warnings.append(f"node {node.id!r}: input {key!r} refers to {pair[1]!r}, no output of {target.id!r}")
+            return constant(MISSING)
+        slot = target.slots[output["key"]]
+        return lambda scope: scope.outputs[slot] if slot in scope.outputs else scope.read(slot)
+
+    def _placeholder(self, node_id: str, output_id: str) -> Getter:
+        if node_id == VARIABLES:
+            return _variable(output_id)
+        node = self.nodes.get(node_id)
+        output = find_output(node, output_id) if node else None
+        if node is None or output is None:
+            return constant(MISSING)
+        slot, value_type = node.slots[output["key"]], output.get("valueType") or ""
+        if value_type in UNTYPED:
+            return lambda scope: scope.read(slot)
+        return lambda scope: cast(scope.read(slot), value_type)
+
+
+def find_output(node: Node, output_id: str) -> Json | None:
+    for output in node.declared_outputs:
+        if (output.get("id") or output["key"]) == output_id:
+            return output
+    return None
+
+
+def _variable(key: str) -> Getter:
+    if key == "cTime":
+        return lambda scope: scope.system.get(key) or time.strftime("%Y-%m-%d %H:%M:%S %A")
+    if key in SYSTEM_VARIABLES:
+        return lambda scope: scope.system.get(key, SYSTEM_VARIABLES[key])
+    return lambda scope: scope.variables.get(key, MISSING)
+
+
+def _flattened(getters: list[Getter]) -> Getter:
+    def read(scope: Scope) -> list[Any]:
+        values: list[Any] = []
+        for getter in getters:
+            value = getter(scope)
+            if isinstance(value, list):
+                values += value
+            elif value is not MISSING:
+                values.append(value)
+        return values
+
+    return read

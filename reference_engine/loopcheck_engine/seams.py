@@ -1,0 +1,50 @@
+"""The replaceable parts of the engine's pause and resume mechanism."""
+
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from .frame import Frame
+from .pausing.asks import Asks
+from .pausing.calls import Calls
+from .pausing.chat_layer import ChatLayer
+from .pausing.levels import Levels
+from .pausing.loop_run import LoopRuns
+from .pausing.old_loop import OldLoops
+from .pausing.parallel_run import ParallelRuns
+from .pausing.storage import Storage
+from .program import Node
+from .scheduler import Outcome
+
+
+class Handler(Protocol):
+    """Runs a kind of node that can pause."""
+
+    def start(self, frame: Frame, node: Node) -> Outcome: ...
+
+    def resume(self, frame: Frame, node: Node, pause: Any) -> Outcome: ...
+
+
+@dataclass
+class Seams:
+    chat: ChatLayer = field(default_factory=ChatLayer)
+    storage: Storage = field(default_factory=Storage)
+    levels: Levels = field(default_factory=Levels)
+    asks: Asks = field(default_factory=Asks)
+    loop_runs: LoopRuns = field(default_factory=LoopRuns)
+    old_loops: OldLoops = field(default_factory=OldLoops)
+    parallel_runs: ParallelRuns = field(default_factory=ParallelRuns)
+    calls: Calls = field(default_factory=Calls)
+
+    def __post_init__(self) -> None:
+        self.handlers: dict[str, Handler] = {
+            "formInput": self.asks,
+            "userSelect": self.asks,
+            "loopRun": self.loop_runs,
+            "loop": self.old_loops,
+            "parallelRun": self.parallel_runs,
+            "appModule": self.calls,
+            "pluginModule": self.calls,
+        }
+
+
+CORRECT = Seams()
