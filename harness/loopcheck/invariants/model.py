@@ -71,7 +71,7 @@ class Invariant:
         return not self.needs_any or not self.needs_any.isdisjoint(capabilities.features)
 
 
-_VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|\[.*\]|\{.*\}|[\w.:/|#-]*\d[\w.:/|#-]*""")
+_VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|[\[{].*|[\w.:/|#-]*\d[\w.:/|#-]*""")
 
 
 def normalise(error: str) -> str:

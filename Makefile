@@ -1,0 +1,39 @@
+# Each target sets up what it needs in $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
+MASTRA := tests/adapters/mastra
+
+.PHONY: run test test-engines lint bench
+
+run: $(VENV)/.run
+	$(BIN)/loopcheck run $(ARGS)
+
+test: $(VENV)/.test
+	$(BIN)/pytest -n 2 -m "not engines and not browser" $(ARGS)
+
+# Needs Python 3.12+, Node 22.13+ and Chromium.
+test-engines: $(VENV)/.engines $(MASTRA)/node_modules
+	$(BIN)/pytest -n 2 -m "engines or browser" $(ARGS)
+
+# mypy reads the types of graphon, which needs Python 3.12+.
+lint: $(VENV)/.engines $(VENV)/.bench
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.run: EXTRAS :=
+$(VENV)/.test: EXTRAS := [dev,langgraph,dask]
+$(VENV)/.engines: EXTRAS := [dev,langgraph,dask,graphon]
+$(VENV)/.bench: EXTRAS := [bench]
+$(VENV)/.run $(VENV)/.test $(VENV)/.engines $(VENV)/.bench: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) ".$(EXTRAS)"
+	touch $@
+
+$(MASTRA)/node_modules: $(MASTRA)/package.json
+	npm install --no-package-lock --no-audit --no-fund --prefix $(MASTRA)
+	touch $@
