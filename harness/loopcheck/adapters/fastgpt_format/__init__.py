@@ -1,0 +1,1 @@
+"""FastGPT's workflow format, shared by the reference adapter and the HTTP adapter."""
