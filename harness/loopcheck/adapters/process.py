@@ -154,9 +154,9 @@ class _ProcessSession(Session):
     def save(self) -> str:
         return self._client.request(wire.Save(), wire.Saved).text
 
-    def record(self, run: str) -> Record:
+    def record(self, run: str) -> Record | None:
         reply = self._client.request(wire.ReadRecord(run), wire.RecordReply)
-        return Record(reply.entries, reply.totals, reply.counters)
+        return Record(reply.entries, reply.totals, reply.counters) if reply.kept else None
 
     def close(self) -> None:
         try:

@@ -12,6 +12,7 @@ from typing import Final, cast
 
 from loopcheck.errors import EngineCrash
 from loopcheck.protocol.quoting import quote
+from loopcheck.text import printable
 
 MAX_LINE_BYTES: Final = 64 * 2**20
 _CHUNK_BYTES: Final = 2**16
@@ -115,8 +116,7 @@ class Child:
         if self._unread:
             message += f"\nIts last line has no newline: {quote(self._unread)}"
         if log := self._log_tail.decode(errors="replace").strip():
-            lines = (line if line.isprintable() else repr(line)[1:-1] for line in log.splitlines())
-            message += "\nIts stderr ends:\n  " + "\n  ".join(lines)
+            message += "\nIts stderr ends:\n  " + "\n  ".join(printable(log).splitlines())
         return EngineCrash(message)
 
     def _read_log(self) -> None:

@@ -127,9 +127,10 @@ class Saved:
 
 @dataclass(slots=True)
 class RecordReply(Record):
-    """The engine's account of a finished run."""
+    """The engine's account of a finished run. `kept` is false if, under this case's options, it keeps none."""
 
     type: Literal["record"] = field(default="record", kw_only=True)
+    kept: bool = True
 
 
 @dataclass(slots=True)

@@ -2,6 +2,8 @@
 
 from pydantic import ValidationError
 
+from loopcheck.text import printable
+
 _QUOTED_BYTES = 200
 
 
@@ -18,4 +20,4 @@ def explain(line: bytes, error: ValidationError) -> str:
         return f"this line has no 'type' (logs belong on stderr): {quote(line)}"
     problem = "no such field" if first["type"] == "unexpected_keyword_argument" else first["msg"]
     place = ".".join(map(str, first["loc"])) or "type"
-    return f"this line is not a valid message ({ascii(f'{place}: {problem}')[1:-1]:.600}): {quote(line)}"
+    return f"this line is not a valid message ({printable(f'{place}: {problem}'):.600}): {quote(line)}"

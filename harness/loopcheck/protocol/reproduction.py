@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from loopcheck.adapter import Record
 from loopcheck.history import Request
 from loopcheck.reproduction import Reproduction
 from loopcheck_strategies.case import Options
@@ -35,13 +36,14 @@ class FlatExpected:
 
 @dataclass(slots=True)
 class FlatReproduction:
-    """A workflow, what the human sent, and the right result of each run."""
+    """A workflow, what the human sent, the right result of each run, and the request at which things went wrong."""
 
     workflow: Workflow
     options: Options
     requests: list[Request]
     expected: list[FlatExpected]
-    counters: dict[str, float]
+    records: dict[int, Record]
+    diverges_at: int | None
     description: str
 
 
@@ -58,13 +60,17 @@ def flatten(whole: Reproduction) -> FlatReproduction:
         )
         for run in whole.expected
     ]
-    return FlatReproduction(whole.workflow, whole.options, whole.requests, expected, whole.counters, whole.description)
+    return FlatReproduction(
+        whole.workflow, whole.options, whole.requests, expected, whole.records, whole.diverges_at, whole.description
+    )
 
 
 def unflatten(flat: FlatReproduction) -> Reproduction:
     steps = {step.id: step for step in flat.workflow.steps()}
     expected = [_expected(run, steps) for run in flat.expected]
-    return Reproduction(flat.workflow, flat.options, flat.requests, expected, flat.counters, flat.description)
+    return Reproduction(
+        flat.workflow, flat.options, flat.requests, expected, flat.records, flat.diverges_at, flat.description
+    )
 
 
 def _expected(flat: FlatExpected, steps: dict[str, Any]) -> Expected:

@@ -34,13 +34,12 @@ def reserve_streams() -> tuple[BinaryIO, BinaryIO]:
 
 
 def serve(adapter: Adapter) -> None:
-    """Answer requests on stdin until it ends, then close the adapter."""
+    """Answer requests on stdin until it ends."""
     server = _Server(adapter, *reserve_streams())
     try:
         server.run()
     finally:
         server.close_session()
-        adapter.close()
 
 
 class _Server:
@@ -111,7 +110,11 @@ class _Server:
             return wire.Saved(session.save())
         if isinstance(request, wire.ReadRecord):
             record = session.record(request.run)
-            return wire.RecordReply(record.entries, record.totals, record.counters)
+            return (
+                wire.RecordReply(record.entries, record.totals, record.counters)
+                if record
+                else wire.RecordReply(kept=False)
+            )
         self._probe.seconds = request.clock
         if isinstance(request, wire.Start):
             outcome = session.start(request.run)

@@ -38,8 +38,7 @@ class MastraAdapter(ProcessAdapter):
         return super().open(workflow, probe, options, saved)
 
     def export(self, reproduction: Reproduction) -> Export:
-        options = {name: reproduction.options.get(name, values[0]) for name, values in self._declared.options.items()}
-        options["engine"] = self._execution_engine
+        options = {**self._declared.with_defaults(reproduction.options), "engine": self._execution_engine}
         source = compile_workflow(reproduction.workflow, options)
         return Export(standalone_script(source, options, reproduction), ".mjs")
 

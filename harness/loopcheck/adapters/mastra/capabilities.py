@@ -21,9 +21,13 @@ CAPABILITIES: Final = Capabilities(
     never_inside={"for_each": frozenset({"stop"})},
     options={
         "address": ("path", "path-and-index", "label"),
+        "listing": ("result", "state-reader"),
         "api": ("await", "stream"),
         "run_object": ("same", "new"),
         "storage_version": (1, 2),
+        "variables": ("state", "request-context"),
+        "check_input": (False, True),
+        "after_suspend": ("return", "placeholder"),
         "lone_step": ("direct", "nested"),
         "hand_over": ("step", "map"),
         "loop": ("dountil", "dowhile"),
@@ -40,5 +44,9 @@ CAPABILITIES: Final = Capabilities(
     notes=("Mastra gives steps no loop index, so indexes ride in step inputs.",),
 )
 
-# On the evented engine, only a stream carries what steps write.
-EVENTED_CAPABILITIES: Final = replace(CAPABILITIES, features=CAPABILITIES.features - {"reply"})
+# On the evented engine, only a stream carries what steps write, and steps do not share a request context object.
+EVENTED_CAPABILITIES: Final = replace(
+    CAPABILITIES,
+    features=CAPABILITIES.features - {"reply"},
+    options={name: values for name, values in CAPABILITIES.options.items() if name != "variables"},
+)

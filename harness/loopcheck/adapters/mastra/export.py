@@ -5,6 +5,7 @@ from pathlib import Path
 from loopcheck.adapters.mastra.scope import literal
 from loopcheck.history import Request
 from loopcheck.reproduction import Reproduction
+from loopcheck.text import printable
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected, Lane
 from loopcheck_strategies.values import Json
@@ -17,8 +18,7 @@ It exits with 1 if the run differs from what should happen."""
 
 
 def standalone_script(source: str, options: Options, reproduction: Reproduction) -> str:
-    # splitlines also splits at U+2028 and U+2029, which end a JavaScript comment.
-    comment = [*reproduction.description.splitlines(), *_USAGE.splitlines()]
+    comment = [*printable(reproduction.description).splitlines(), *_USAGE.splitlines()]
     script = {
         "options": options,
         "requests": [_request(request) for request in reproduction.requests],
@@ -28,7 +28,7 @@ def standalone_script(source: str, options: Options, reproduction: Reproduction)
     members = "".join(f"  {name}: {literal(value)},\n" for name, value in script.items())
     return "\n".join(
         [
-            *(f"// {line if line.isprintable() else repr(line)[1:-1]}".rstrip() for line in comment),
+            *(f"// {line}".rstrip() for line in comment),
             "",
             source,
             f"const script = {{\n{members}}};\n",

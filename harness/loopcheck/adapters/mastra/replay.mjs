@@ -84,6 +84,7 @@ class Conversation {
     run.replies.push(...run.outcome.replies);
     const listed = run.pending.map(({ step, lane }) => placeOf(step, lane));
     this.log(`  -> ${run.outcome.status} ${run.outcome.error ? show(run.outcome.error) : listed.join(", ")}`);
+    if (new Set(listed).size < listed.length) this.problems.push(`${run.name}: an ask is listed twice`);
     for (const other of others.filter(({ id }) => !run.pending.some((still) => still.id === id))) {
       this.problems.push(`${run.name}: ${placeOf(other.step, other.lane)} is no longer listed, but was not answered`);
     }

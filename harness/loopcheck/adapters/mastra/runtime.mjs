@@ -13,6 +13,7 @@ export function loadMastra(folders) {
     z: load("zod").z,
     Mastra: load("@mastra/core/mastra").Mastra,
     InMemoryStore: load("@mastra/core/storage").InMemoryStore,
+    RequestContext: load("@mastra/core/request-context").RequestContext,
     engine: (name) => load(name === "evented" ? "@mastra/core/workflows/evented" : "@mastra/core/workflows"),
   };
 }
@@ -28,22 +29,39 @@ function helpers(lib, options, { task, answer }) {
     flow: (id) => createWorkflow({ id, ...schemas, ...storage }),
     step: (id, execute, resumeSchema) => createStep({ id, ...schemas, resumeSchema, execute }),
     result: (c, id) => (c.getStepResultAsync ?? c.getStepResult)(id),
-    get: async (c, key) => (c.getState ? await c.getState() : c.state)?.[key],
-    async set(c, changes) {
-      await (c.updateState ?? c.setState)(changes);
-      return {};
-    },
+    ...(options.variables === "request-context" ? inRequestContext : inState),
     /** Asks in turn. Earlier answers wait in the suspend payload. One answer is output bare, several by name. */
     async ask(c, asks, place) {
-      const answers = answer ? asks.map((step) => answer(step, place.lane)) : answersSoFar(c, asks);
-      if (answers.length < asks.length) {
-        const step = asks[answers.length];
-        return c.suspend({ step, ...place, answers }, { resumeLabel: labelOf(step, place.lane) });
+      const input = JSON.stringify(c.inputData);
+      if (options.check_input && c.resumeData !== undefined && c.suspendData?.input !== input) {
+        throw new Error(`on resume, inputData differs from the one in suspendData: ${JSON.stringify({ now: input, then: c.suspendData?.input })}`);
       }
-      return asks.length === 1 ? answers[0] : Object.fromEntries(asks.map((step, at) => [step, answers[at]]));
+      const answers = answer ? asks.map((step) => answer(step, place.lane)) : answersSoFar(c, asks);
+      if (answers.length === asks.length) {
+        return asks.length === 1 ? answers[0] : Object.fromEntries(asks.map((step, at) => [step, answers[at]]));
+      }
+      const step = asks[answers.length];
+      const suspended = await c.suspend({ step, ...place, input, answers }, { resumeLabel: labelOf(step, place.lane) });
+      return options.after_suspend === "placeholder" ? "not answered yet" : suspended;
     },
   };
 }
+
+const inState = {
+  get: async (c, key) => (c.getState ? await c.getState() : c.state)?.[key],
+  async set(c, changes) {
+    await (c.updateState ?? c.setState)(changes);
+    return {};
+  },
+};
+
+const inRequestContext = {
+  get: (c, key) => c.requestContext.get(key),
+  set(c, changes) {
+    for (const [key, value] of Object.entries(changes)) c.requestContext.set(key, value);
+    return {};
+  },
+};
 
 function answersSoFar({ resumeData, suspendData }, asks) {
   if (resumeData === undefined) return [];
@@ -58,7 +76,7 @@ export class Engine {
 
   /** `hooks.task` performs a task. With `hooks.answer`, asks get their answers at once and nothing pauses. */
   constructor(lib, build, options, hooks) {
-    Object.assign(this, { options }, build(helpers(lib, options, hooks)));
+    Object.assign(this, { lib, options }, build(helpers(lib, options, hooks)));
     this.storage = new lib.InMemoryStore();
     this.mastra = new lib.Mastra({ workflows: { main: this.workflow }, storage: this.storage, logger: false });
   }
@@ -85,8 +103,12 @@ export class Engine {
 
   async start(runId) {
     const run = await this.#run(runId);
-    const input = { inputData: {}, initialState: structuredClone(this.variables) };
-    return this.options.api === "stream" ? this.#streamed(run.stream(input)) : this.#awaited(run, "start", input);
+    const variables = structuredClone(this.variables);
+    const input =
+      this.options.variables === "request-context"
+        ? { inputData: {}, requestContext: new this.lib.RequestContext(Object.entries(variables)) }
+        : { inputData: {}, initialState: variables };
+    return this.options.api === "stream" ? this.#streamed(run, run.stream(input)) : this.#awaited(run, "start", input);
   }
 
   /** An ask's id is the JSON of the arguments that address it. Without one, the answer goes bare. */
@@ -94,7 +116,7 @@ export class Engine {
     const run = await this.#run(runId);
     const input = { ...JSON.parse(id ?? "{}"), resumeData: value };
     const streams = this.options.api === "stream" && !input.label; // resumeStream takes no label.
-    return streams ? this.#streamed(run.resumeStream(input)) : this.#awaited(run, "resume", input);
+    return streams ? this.#streamed(run, run.resumeStream(input)) : this.#awaited(run, "resume", input);
   }
 
   /** The steps that the stored run lists as successful, and how many it still lists as under way. */
@@ -120,27 +142,35 @@ export class Engine {
   async #awaited(run, method, input) {
     const chunks = [];
     const result = await run[method]({ ...input, outputWriter: async (chunk) => void chunks.push(chunk) });
-    return this.#outcome(result, chunks);
+    return this.#outcome(run, result, chunks);
   }
 
-  async #streamed(stream) {
+  async #streamed(run, stream) {
     const chunks = [];
     const read = async () => {
       for await (const chunk of stream.fullStream) chunks.push(chunk);
     };
     const [result] = await Promise.all([stream.result, read()]);
-    return this.#outcome(result, chunks);
+    return this.#outcome(run, result, chunks);
   }
 
-  async #outcome(result, chunks) {
+  async #outcome(run, result, chunks) {
     const replies = chunks.map(replyIn).filter(Boolean);
     if (result.status === "success") return { status: "done", replies };
     if (result.status !== "suspended") {
       return { status: "failed", replies, error: String(result.error?.message ?? result.error ?? result.status) };
     }
+    const suspended = await this.#suspendedSteps(run, result);
+    return { status: "paused", replies, pending: suspended.flatMap(({ path, step }) => this.#asksAt(path, step)) };
+  }
+
+  async #suspendedSteps(run, result) {
+    const { createWorkflowStateReader } = this.lib.engine("default"); // Since 1.33.
+    if (this.options.listing === "state-reader" && createWorkflowStateReader) {
+      return createWorkflowStateReader(await this.workflow.getWorkflowRunById(run.runId)).getSuspendedSteps();
+    }
     const steps = typeof result.steps === "function" ? await result.steps() : result.steps;
-    const pending = (result.suspended ?? []).flatMap((path) => this.#asksAt(path, steps[path[0]]));
-    return { status: "paused", replies, pending };
+    return (result.suspended ?? []).map((path) => ({ path, step: steps[path[0]] }));
   }
 
   /** One suspended path stands for every suspended iteration of a foreach, so those are read from its result. */
