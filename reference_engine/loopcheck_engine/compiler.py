@@ -215,7 +215,8 @@ def _branch(source: Node, handle: str) -> str:
     if handle.startswith(f"{source.id}-source_catch-"):
         return CATCH
     branch = handle.removeprefix(f"{source.id}-source-")
-    return branch if branch in source.branches else ONWARD
+    # An if skips every handle of its own but the one it takes; other nodes decline only the branches they have.
+    return branch if branch in source.branches or (source.kind == "ifElseNode" and branch != handle) else ONWARD
 
 
 def _entries(nodes: dict[str, Node]) -> tuple[Node, ...]:

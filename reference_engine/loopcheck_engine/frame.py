@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class Request:
     """What every level of one request shares."""
 
-    __slots__ = ("answers", "engine", "error", "halted", "replies", "rows", "serial")
+    __slots__ = ("__weakref__", "answers", "engine", "error", "halted", "replies", "rows", "serial")
 
     def __init__(self, engine: Engine, serial: int, answers: Mapping[str, str]) -> None:
         self.engine = engine
@@ -155,8 +155,3 @@ class Frame:
         self.result = []
         self.edges.clear()
         self.finished.clear()
-
-    def pass_error_up(self) -> None:
-        """An error row fails an enclosing `loopRun` iteration, however deep in it the row lies."""
-        if self.error is not None and self.parent is not None:
-            self.parent.error = self.error

@@ -94,7 +94,7 @@ def _fail(frame: Frame, node: Node, error: NodeError, started: float) -> None:
 
 
 def settle(frame: Frame, node: Node, outcome: Outcome, started: float) -> None:
-    """Record an outcome. The edges out of a paused node stay waiting, so no join can run ahead of it."""
+    """Record an outcome, and go on from the node unless it has paused."""
     request = frame.request
     error = request.halted or outcome.error
     caught = node.catches and not request.halted
@@ -106,7 +106,7 @@ def settle(frame: Frame, node: Node, outcome: Outcome, started: float) -> None:
         )
     frame.points += outcome.points
     if error is None and outcome.pause is not None:
-        frame.paused[node.id] = outcome.pause
+        request.engine.seams.levels.park(frame, node, outcome.pause)
         return
     frame.paused.pop(node.id, None)
     frame.finished.add(node.id)

@@ -35,7 +35,6 @@ class Calls:
             text = earlier_text + "".join(["\n" + reply for reply in child.request.replies[first_reply:]])
         if child.paused:
             return Outcome(child.row, child.points, pause=self.save(child, node, text))
-        child.pass_error_up()
         if node.kind == "appModule":
             return Outcome(child.row, child.points, {"answerText": text})
         return Outcome(child.row, child.points, child.result[0] if child.result else {})

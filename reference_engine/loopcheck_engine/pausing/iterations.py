@@ -5,10 +5,13 @@ from typing import Any
 from ..errors import NodeError
 from ..frame import Frame
 from ..program import Json, Node
+from ..values import MISSING
 
 
 def read_items(frame: Frame, node: Node, too_long: str) -> list[Any]:
     items = node.plan.items(frame.scope)
+    if items is MISSING or (items is None and node.kind == "loopRun"):
+        return []
     if not isinstance(items, list):
         raise NodeError(
             "workflow:loop_run_input_not_array" if node.kind == "loopRun" else "Input value is not an array"

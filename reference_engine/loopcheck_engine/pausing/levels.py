@@ -36,6 +36,10 @@ def shares_scope(frame: Frame) -> bool:
 
 
 class Levels:
+    def park(self, frame: Frame, node: Node, pause: Pause) -> None:
+        """The edges out of a paused node stay waiting, so no join can run ahead of it."""
+        frame.paused[node.id] = pause
+
     def save(self, frame: Frame) -> Level:
         return {
             "paused": list(frame.paused.values()),

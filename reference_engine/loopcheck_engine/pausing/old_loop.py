@@ -50,6 +50,5 @@ class OldLoops:
                 "results": results,
             }
             return True
-        body.pass_error_up()
         results.append(body.result[0] if body.result else None)
         return False

@@ -105,7 +105,6 @@ class ParallelRuns:
         if body.paused:
             progress["bodies"].append(request.engine.seams.levels.save_body(body))
             return
-        body.pass_error_up()
         if error is not None and body.attempt < progress["retries"]:
             self.run_item(body.parent, node, progress, outcome, body.iteration, body.attempt + 1)
             return

@@ -44,11 +44,12 @@ class Storage:
             raise SnapshotError(f"the saved chat is not complete, valid JSON: {error}") from None
         _check_header(program, document)
         try:
-            state = _adapters()[0].validate_python(document, strict=True)
-            rows = _adapters()[1].validate_python(document["rows"]) if "rows" in document else []
+            rows = _adapters()[1].validate_python(document.pop("rows")) if "rows" in document else []
+            _adapters()[0].validate_python(document, strict=True)
         except ValidationError as error:
             problem = max(error.errors(), key=lambda found: len(found["loc"]))
             raise _damaged(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        state: State = document
         if state["snapshot"] is not None:
             _check_level(program, program.main, state["snapshot"], state["serial"])
         return state, rows
