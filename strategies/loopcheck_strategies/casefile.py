@@ -24,8 +24,8 @@ def case_to_json(case: Case) -> dict[str, Any]:
 
 
 def case_from_json(document: dict[str, Any]) -> Case:
-    """Keys beside `workflow` and `script` are notes, such as the finding that the case shows, and are left alone."""
-    case = parse(Case, {key: document[key] for key in ("workflow", "script") if key in document})
+    """`finding` says what the case shows, and is not part of it."""
+    case = parse(Case, {key: member for key, member in document.items() if key not in ("format", "finding")})
     validate(case)
     for run in range(1 + case.script.second_run):
         expect(case, run)
