@@ -2,6 +2,7 @@ import json
 import shutil
 
 import pytest
+
 from shorthand import ROOT, cli
 
 PLUGINS = ROOT / "examples/plugins"

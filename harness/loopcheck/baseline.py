@@ -99,7 +99,7 @@ def finding_document(finding: Finding, case: Case | None = None) -> str:
     """A case file that also says what it shows. Copied into a baseline's folder, it is a known bug."""
     signatures = [finding.signature, *sorted(finding.bug.signatures - {finding.signature})]
     known: dict[str, Any] = {
-        "sentence": finding.violation.sentence.partition("\n")[0],
+        "sentence": finding.violation.sentence,
         "signatures": [signature._asdict() for signature in signatures],
         "trigger": sorted(finding.bug.trigger),
         "flaky": finding.kind == "flaky",

@@ -27,6 +27,7 @@ class Human:
         self._asks = asks
         self._has_ids = "by-id" in features
         self._ids_are_unique = "resend" in features
+        self._lists_all = "pending-view" in features
         self._answered: dict[tuple[str, Lane], int] = {}
         self._sent: list[Delivery] = []
 
@@ -43,13 +44,33 @@ class Human:
             if move.stray == "ambiguous" and not alone:
                 yield Request(run, (self._stray(chosen[0]),), bare=True, cold=cold, stray=move.stray)
                 cold = False
+            bare = not self._has_ids or (move.send == "bare" and alone and not self._may_hide_asks())
             deliveries = tuple([self._answer(ask) for ask in chosen])
             self._sent += deliveries
-            yield Request(run, deliveries, not self._has_ids or (alone and move.send == "bare"), cold)
+            yield Request(run, deliveries, bare, cold)
             if move.stray == "repeat":
                 yield Request(run, deliveries[:1], stray=move.stray)
             elif move.stray == "late":
                 yield Request(run, (self._stray(self._sent[0]),), cold=move.cold, stray=move.stray)
+
+    def _may_hide_asks(self) -> bool:
+        """Whether an engine that lists only some of its open asks could have several, making a bare answer ambiguous."""
+        if self._lists_all:
+            return False
+        answered = {
+            ask.order
+            for place, count in self._answered.items()
+            for ask in self._expected.by_place.get(place, ())[:count]
+        }
+        waiting: set[int] = set()
+        open_asks = 0
+        for occurrence in self._expected.occurrences:
+            if not waiting.isdisjoint(occurrence.after):
+                waiting.add(occurrence.order)
+            elif occurrence.step.kind == "ask" and occurrence.order not in answered:
+                waiting.add(occurrence.order)
+                open_asks += 1
+        return open_asks > 1
 
     def _choose(self, move: Move) -> Sequence[Pending]:
         if not self._has_ids:

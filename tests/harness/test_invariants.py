@@ -1,7 +1,6 @@
 """Each invariant on histories written out by hand."""
 
 import pytest
-from shorthand import case_of, each, index, item, out
 
 from loopcheck.adapter import Entry, Outcome, Pending, Record, Total
 from loopcheck.history import Breakdown, Delivery, History, Request, Turn
@@ -12,6 +11,7 @@ from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.values import MISSING
 from loopcheck_strategies.workflow import Ask, Fail, Parallel, Reply, Task
+from shorthand import case_of, each, index, item, out
 
 FEATURES = ALL_FEATURES - {"partial-record", "counters"}
 LOOP = case_of(Task("task1"), each(["a", "b"], Ask("ask1"), Task("task2", (index(), out("ask1")), points=2)))
@@ -152,7 +152,9 @@ def test_a_partial_record_and_counters_are_judged_against_the_control():
     features = ALL_FEATURES - {"record"}
     control = Record(ENTRIES[-2:], counters={"steps": 5})
     assert names(LOOP, START, ONE, TWO, record=control, control=control, features=features) == []
-    assert names(LOOP, START, ONE, TWO, record=Record(ENTRIES[-1:], [], {"steps": 7}), control=control, features=features) == [
+    assert names(
+        LOOP, START, ONE, TWO, record=Record(ENTRIES[-1:], [], {"steps": 7}), control=control, features=features
+    ) == [
         "complete-detail-tree/entry-missing",
         "no-double-count/steps-too-high",
     ]

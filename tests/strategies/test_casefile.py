@@ -2,12 +2,12 @@ import json
 from pathlib import Path
 
 import pytest
-from shorthand import case_of, each, item, out, var
 
 from loopcheck_strategies.case import InvalidCase
 from loopcheck_strategies.casefile import case_to_json, dump_case, load_case
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import Ask, Call, Const, Parallel, Set, Stop, Subworkflow, Task
+from shorthand import case_of, each, item, out, var
 
 SAMPLE = case_of(each([0, "é"], Ask("ask1"), Task("task1", (item(),))), answers={"ask1": (0.0, False)})
 

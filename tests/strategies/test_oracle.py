@@ -1,5 +1,4 @@
 import pytest
-from shorthand import case_of, each, index, item, out, var
 
 from loopcheck_strategies.case import InvalidCase
 from loopcheck_strategies.oracle import expect
@@ -22,6 +21,7 @@ from loopcheck_strategies.workflow import (
     Subworkflow,
     Task,
 )
+from shorthand import case_of, each, index, item, out, var
 
 
 def seen(case, step, run=0):
@@ -29,7 +29,9 @@ def seen(case, step, run=0):
 
 
 def test_a_loop_gives_items_indexes_and_scripted_answers_then_tags():
-    case = case_of(each([0, ""], Ask("ask1"), Task("task1", (item(), index(), out("ask1")))), answers={"ask1": (False,)})
+    case = case_of(
+        each([0, ""], Ask("ask1"), Task("task1", (item(), index(), out("ask1")))), answers={"ask1": (False,)}
+    )
     assert same(seen(case, "task1"), [[0, 0, False], ["", 1, "ask1#2"]])
     assert seen(case, "task1", run=1) == [[0, 0, "ask1#1b"], ["", 1, "ask1#2b"]]
 
@@ -47,7 +49,9 @@ def test_repeat_tests_after_each_pass_and_keeps_the_last_result():
 
 def test_items_are_read_once():
     loop = ForEach("each1", var(), (Set("set1", "var1", Const(["z"])),), result=item(), collect=True)
-    assert seen(case_of(loop, Task("task1", (out("each1"),)), variables={"var1": ["a", "b"]}), "task1") == [[["a", "b"]]]
+    assert seen(case_of(loop, Task("task1", (out("each1"),)), variables={"var1": ["a", "b"]}), "task1") == [
+        [["a", "b"]]
+    ]
 
 
 def test_parallel_branches_are_unordered_and_the_join_waits_for_both():

@@ -34,7 +34,9 @@ def selftest(
     stderr = Console(stderr=True)
     with ProcessPoolExecutor(workers) as pool:
         measured = pool.map(partial(matrix.measure, seeds=seeds, cases=cases, thorough=thorough), names)
-        rows = list(track(measured, "Hunting", len(names), console=stderr, transient=True, disable=not stderr.is_terminal))
+        rows = list(
+            track(measured, "Hunting", len(names), console=stderr, transient=True, disable=not stderr.is_terminal)
+        )
     headings = matrix.HEADINGS if thorough else matrix.HEADINGS[:-1]
     columns = (Column(name, justify="right" if at > 1 else "left", overflow="fold") for at, name in enumerate(headings))
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)

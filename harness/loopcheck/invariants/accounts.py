@@ -7,7 +7,7 @@ from typing import Final
 from loopcheck.adapter import Entry, Outcome, Record, Total
 from loopcheck.history import Breakdown
 from loopcheck.invariants.model import Evidence, Violation
-from loopcheck.invariants.wording import times, where
+from loopcheck.invariants.wording import brief, times, where
 from loopcheck_strategies.capabilities import RecordedKind
 from loopcheck_strategies.oracle import Expected, Path
 
@@ -19,7 +19,7 @@ def check_accounts(evidence: Evidence, run: int) -> Iterator[Violation]:
     record = evidence.history.records.get(run)
     control = evidence.control.records.get(run) if evidence.control else None
     if isinstance(record, Breakdown):
-        sentence = f"The run's record should be readable, but reading it broke down: {record.message}"
+        sentence = f"The run's record should be readable, but reading it broke down: {brief(record.message)}"
         yield Violation("complete-detail-tree", "unreadable", sentence, error=record.message)
     elif record and "record" in features:
         yield from _check_entries(evidence, record.entries, _due_entries(expected, evidence.capabilities.recorded))

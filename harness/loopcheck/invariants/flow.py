@@ -7,7 +7,7 @@ from loopcheck.adapter import Outcome, Pending
 from loopcheck.history import Breakdown, Turn
 from loopcheck.invariants.model import Evidence, Violation
 from loopcheck.invariants.values import wrong_value
-from loopcheck.invariants.wording import name, times
+from loopcheck.invariants.wording import brief, name, times
 from loopcheck.probe import TaskRun
 from loopcheck_strategies.oracle import Lane, Occurrence
 from loopcheck_strategies.values import MISSING, same
@@ -61,7 +61,7 @@ class _Follower:
             self.pause(outcome.pending, turn)
         elif outcome.status == "refused":
             step = turn.request.deliveries[0].step if turn.request.deliveries else None
-            sentence = f"The answer to {step} should have been accepted, but was refused: {outcome.error}"
+            sentence = f"The answer to {step} should have been accepted, but was refused: {brief(outcome.error)}"
             self.derail("asked-once", "answer-refused", sentence, "ask", step, outcome.error or "")
         else:
             self.end(outcome)
@@ -215,7 +215,7 @@ class _Follower:
     def end(self, outcome: Outcome) -> None:
         complete = all(self.finished)
         if outcome.status == "failed" and not (complete and self.expected.status == "failed"):
-            sentence = f"The run should have gone on, but failed: {outcome.error}"
+            sentence = f"The run should have gone on, but failed: {brief(outcome.error)}"
             self.derail("right-ending", "failed", sentence, error=outcome.error or "")
         if not complete:
             self.skipped(self.expected.occurrences[self.finished.index(False)], "the run ended")
@@ -224,14 +224,14 @@ class _Follower:
 
     def breakdown(self, breakdown: Breakdown) -> NoReturn:
         if breakdown.kind == "crash":
-            sentence = f"The run should have gone on, but the engine crashed: {breakdown.message}"
+            sentence = f"The run should have gone on, but the engine crashed: {brief(breakdown.message)}"
             self.derail("right-ending", "crash", sentence, error=breakdown.message)
         self.derail("right-ending", "hang", f"The run should have paused or ended, but hung: {breakdown.message}.")
 
     def stray(self, turn: Turn) -> None:
         outcome, step = turn.outcome, turn.request.deliveries[0].step
         if isinstance(outcome, Breakdown):
-            effect = f"the engine broke down: {outcome.message}"
+            effect = f"the engine broke down: {brief(outcome.message)}"
         elif turn.tasks or outcome.replies:
             effect = f"{turn.tasks[0].step if turn.tasks else outcome.replies[0]} ran"
         elif outcome.status != "refused" and _state(outcome) != _state(self.last):

@@ -71,9 +71,10 @@ class Invariant:
         return not self.needs_any or not self.needs_any.isdisjoint(capabilities.features)
 
 
-_VARYING = re.compile(r"""(?<!\w)'[^']*'|"[^"]*"|[\[{].*|[\w.:/|#-]*\d[\w.:/|#-]*""")
+_VARYING = re.compile(r"""(?<!\w)'[^']*'?|"[^"]*"?|[\[{].*|[\w.:/|#-]*\d[\w.:/|#-]*""")
 
 
 def normalise(error: str) -> str:
     """An error's first line without the names, numbers and values that differ from case to case."""
-    return _VARYING.sub("_", error.strip().partition("\n")[0][:300])[:100]
+    line = _VARYING.sub("_", error.strip().partition("\n")[0][:300])
+    return re.sub(r"\berrors\b", "error", line)[:100]

@@ -2,6 +2,8 @@
 
 from loopcheck_strategies.oracle import Occurrence, Path
 
+_MAX_ERROR = 240
+
 
 def where(path: Path) -> str:
     """For example " in each1[0] > call2"."""
@@ -11,6 +13,12 @@ def where(path: Path) -> str:
 
 def name(occurrence: Occurrence) -> str:
     return occurrence.step.id + where(occurrence.path)
+
+
+def brief(error: str | None) -> str:
+    """An engine's error, cut down to fit in a sentence."""
+    line, *rest = (error or "no message").strip().splitlines() or ["no message"]
+    return line[:_MAX_ERROR] + (" ..." if rest or len(line) > _MAX_ERROR else "")
 
 
 def times(count: int) -> str:

@@ -9,12 +9,14 @@ from loopcheck.examiner import Examination
 from loopcheck.finding import Finding
 from loopcheck.history import Breakdown, Request, Turn
 from loopcheck.invariants import Violation
+from loopcheck.invariants.wording import brief
 from loopcheck.text import counted, printable
 from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.pseudocode import pseudocode
 from loopcheck_strategies.values import show
 
 _MAX_TASKS_SHOWN: Final = 12
+_MAX_ERROR_SHOWN: Final = 2000
 
 
 class Exchange(NamedTuple):
@@ -68,6 +70,8 @@ def transcript(examination: Examination, violation: Violation | None = None) -> 
 
 def bug_report(finding: Finding, replay: str | None = None) -> str:
     parts = [finding.violation.sentence, transcript(finding.examination, finding.violation)]
+    if (error := finding.violation.error.strip()) and brief(error) != error:
+        parts.append("Error\n" + indent(error[:_MAX_ERROR_SHOWN], "    "))
     if finding.consequences:
         parts.append("Also\n" + "\n".join(f"    {also.invariant}: {also.sentence}" for also in finding.consequences))
     if replay:
@@ -100,11 +104,11 @@ def _happened(turn: Turn) -> str:
         events.append(f"{len(turn.tasks) - _MAX_TASKS_SHOWN} more tasks")
     outcome = turn.outcome
     if isinstance(outcome, Breakdown):
-        return "; ".join([*events, f"{outcome.kind}: {outcome.message.partition(chr(10))[0]}"])
+        return "; ".join([*events, f"{outcome.kind}: {brief(outcome.message)}"])
     if outcome.replies:
         events.append(f"replied {', '.join(outcome.replies)}")
     if outcome.status == "paused":
         events.append(f"paused at {', '.join(_at(ask.step, ask.lane) for ask in outcome.pending) or 'nothing'}")
     else:
-        events.append(outcome.status + (f": {outcome.error.partition(chr(10))[0]}" if outcome.error else ""))
+        events.append(outcome.status + (f": {brief(outcome.error)}" if outcome.error else ""))
     return "; ".join(events)

@@ -66,7 +66,7 @@ class Terminal:
         self.say()
         body = Text(narrative.bug_report(finding, replay_command))
         body.stylize("bold", 0, len(printable(finding.violation.sentence)))
-        body.highlight_regex(r"(?m)^(Workflow|Options|Conversation|Also|Replay)$", "cyan")
+        body.highlight_regex(r"(?m)^(Workflow|Options|Conversation|Error|Also|Replay)$", "cyan")
         body.highlight_regex(r"(?m)^ +!! .*$", "red")
         self._console.print(body)
 
