@@ -13,21 +13,24 @@ from loopcheck_strategies.workflow import Workflow
 CAPABILITIES = Capabilities(
     features=ALL_FEATURES - {"partial-record", "seconds", "counters"},
     options={
-        "api": ("graph", "functional", "tasks-in-nodes", "graphs-in-entrypoint"),
+        "api": ("graph", "functional"),
+        "mix": ("none", "asks-in-tasks", "both-apis"),
         "nesting": ("inline", "containers", "bodies"),
         "subgraphs": ("added", "invoked"),
-        "subgraph_state": ("per-call", "per-thread"),
         "routing": ("edges", "conditional", "command", "parent"),
-        "join": ("barrier", "deferred"),
-        "asks": ("direct", "in-task"),
-        "errors": ("except", "handler"),
-        "ledger": ("reducer", "delta"),
-        "breakpoints": ("none", "before", "after"),
+        "extra": (
+            "none",
+            "deferred-joins",
+            "error-handlers",
+            "stateful-subgraphs",
+            "delta-channels",
+            "breakpoints",
+            "none-first",
+        ),
         "saver": ("memory", "sqlite") if find_spec("langgraph.checkpoint.sqlite") else ("memory",),
         "durability": ("async", "sync", "exit"),
         "async": (False, True),
         "method": ("invoke", "stream-updates", "stream-values", "invoke-v2"),
-        "resume": ("plain", "after-none", "with-update"),
         "checkpoint_id": (False, True),
         "pending": ("result", "state", "tasks"),
     },
@@ -39,7 +42,7 @@ CAPABILITIES = Capabilities(
     notes=(
         "LangGraph has no loop index or usage total. Indexes and points ride in state channels, "
         "so those checks test channels and reducers.",
-        "The record and the points are checked only with api=graph: the functional API has no channels to hold them.",
+        "The record and the points are checked only on pure graphs: the functional API has no channels for them.",
     ),
 )
 

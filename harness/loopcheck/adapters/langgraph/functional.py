@@ -35,6 +35,7 @@ from loopcheck_strategies.workflow import (
     Step,
     Stop,
     Task,
+    walk,
 )
 
 DefineGraph = Callable[[str, Block, Scope, Sequence[str]], None]
@@ -48,12 +49,10 @@ class FunctionalCompiler:
         self.options = program.options
         self.define_graph = define_graph
 
-    def function(
-        self, name: str, block: Block, scope: Scope, outputs: Sequence[str], decorator: str = "", first: str = ""
-    ) -> None:
+    def function(self, name: str, block: Block, scope: Scope, outputs: Sequence[str], decorator: str = "") -> None:
         """With one step, the function is that step's own, so the step is not nested again."""
         body = self.step(block[0], scope) if len(block) == 1 else self.block(block, scope)
-        lines = [first or "state = dict(state)", *body, f"return {picked(outputs)}"]
+        lines = ["state = dict(state)", *body, f"return {picked(outputs)}"]
         self.program.define(name, lines, decorator=decorator)
 
     def block(self, block: Block, scope: Scope) -> list[str]:
@@ -70,24 +69,25 @@ class FunctionalCompiler:
         return self.nested(name, block, scope) if nest else self.block(block, scope)
 
     def nested(self, name: str, block: Block, scope: Scope) -> list[str]:
-        if self.is_task:
+        if self.needs_task(block):
             self.define_task(name, block, scope)
             return [f"state.update({self.program.result(f'{name}(state)')})"]
         self.define_runnable(name, block, scope)
         return [f"state.update({self.program.invoke(name)} or {{}})"]
 
-    @property
-    def is_task(self) -> bool:
-        return bool(self.options["subgraphs"] == "added")
+    def needs_task(self, block: Block) -> bool:
+        """With `exit` durability a finished subgraph is not saved, so its side effects need a task around them."""
+        has_effects = any(isinstance(step, Task | Reply | Call) for step in walk(block))
+        return self.options["subgraphs"] == "added" or (self.options["durability"] == "exit" and has_effects)
 
     def define_runnable(self, name: str, block: Block, scope: Scope) -> None:
-        if self.options["api"] == "graphs-in-entrypoint":
+        if self.program.graphs_in_entrypoint:
             self.define_graph(name, block, scope, written(block, scope))
         else:
             self.function(name, block, scope, written(block, scope), "@entrypoint()")
 
     def define_task(self, name: str, block: Block, scope: Scope) -> None:
-        if self.is_task and self.options["api"] != "graphs-in-entrypoint":
+        if self.options["subgraphs"] == "added" and not self.program.graphs_in_entrypoint:
             self.function(name, block, scope, written(block, scope), "@task")
         else:
             self.define_runnable(f"{name}_inner", block, scope)
@@ -118,7 +118,7 @@ class FunctionalCompiler:
         return assign({f"{step.id}_output": self.program.ask(step, scope)})
 
     def compile_interview(self, step: Interview, scope: Scope) -> list[str]:
-        if self.options["asks"] == "direct":
+        if self.options["mix"] != "asks-in-tasks":
             return self.block(step.body, scope)
         questions = listed(question(ask, "lane") for ask in step.body)
         answers = self.run_task(step.id, f"return {questions}", "lane", listed(scope.lane))
@@ -133,7 +133,7 @@ class FunctionalCompiler:
 
     def compile_call(self, step: Call, scope: Scope) -> list[str]:
         given, taken = self.program.call(step, scope)
-        if self.is_task:
+        if self.needs_task(self.program.called(step).body):
             result = self.run_task(step.id, f"return {self.program.invoke(step.workflow)}", "state", given)
         else:
             result = self.program.invoke(step.workflow, given)

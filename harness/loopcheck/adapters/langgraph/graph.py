@@ -67,8 +67,10 @@ class GraphCompiler:
 
     def finish(self, first: str, outputs: Sequence[str], settings: str = "") -> None:
         returned = ", ".join(map(repr, [*outputs, "ledger"]))
-        if self.tasks and self.options["api"] == "graph" and self.options["breakpoints"] != "none":
-            settings += f"{', ' if settings else ''}interrupt_{self.options['breakpoints']}={self.tasks!r}"
+        if self.tasks and self.program.has_breakpoints:
+            settings += (
+                f"{', ' if settings else ''}interrupt_before={self.tasks[::2]}, interrupt_after={self.tasks[1::2]}"
+            )
         self.program.definitions += [
             f"builder = StateGraph(State, input_schema=Input, output_schema=schema({returned}))",
             f"builder.add_edge(START, {first})",
@@ -85,7 +87,7 @@ class GraphCompiler:
     def block(self, block: Block, scope: Scope, after: str) -> str:
         for container, group in groupby(reversed(block), is_container):
             steps = tuple(group)
-            if not container and self.options["api"] == "tasks-in-nodes":
+            if not container and self.program.tasks_in_nodes:
                 after = self.nested(f"{steps[-1].id}_onwards", steps[::-1], scope, after)
                 continue
             for step in steps:
@@ -100,7 +102,7 @@ class GraphCompiler:
         return self.nested(name, block, scope, after) if nest else self.block(block, scope, after)
 
     def nested(self, name: str, block: Block, scope: Scope, after: str) -> str:
-        if self.options["api"] == "tasks-in-nodes":
+        if self.program.tasks_in_nodes:
             self.functional.function(name, block, scope, written(block, scope))
             return self.add(name, after)
         child = GraphCompiler(self.program, f"{name}_graph")
@@ -173,7 +175,7 @@ class GraphCompiler:
 
     @property
     def uses_handlers(self) -> bool:
-        return HAS_ERROR_HANDLERS and self.options["errors"] == "handler"
+        return HAS_ERROR_HANDLERS and self.options["extra"] == "error-handlers"
 
     def handler(self, name: str, after: str) -> str:
         lines = ["if not isinstance(error.error, Failure):", "    raise error.error", f"return Command(goto={after})"]
@@ -210,7 +212,7 @@ class GraphCompiler:
         nests = any(isinstance(inner, Parallel) for branch in step.branches for inner in walk(branch))
         join = f"{step.id}_join"
         self.program.define(join, ["return {}"])
-        if self.options["join"] == "deferred" and not nests:
+        if self.options["extra"] == "deferred-joins" and not nests:
             ends = [self.add(join, after, settings=", defer=True")] * len(step.branches)
         else:
             ends = [self.add(f"{step.id}_end{number}", action=join) for number in range(len(step.branches))]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import (
@@ -10,6 +11,7 @@ from loopcheck_strategies.workflow import (
     Call,
     Condition,
     Const,
+    Fail,
     ForEach,
     Interview,
     Parallel,
@@ -21,6 +23,7 @@ from loopcheck_strategies.workflow import (
     Subworkflow,
     Task,
     Value,
+    Workflow,
     blocks_of,
 )
 
@@ -37,8 +40,7 @@ class Scope:
     loop: str = ""
 
     def inside(self, loop: ForEach | Repeat) -> "Scope":
-        concurrent = isinstance(loop, ForEach) and loop.concurrent
-        lane = (*self.lane, read(f"{loop.id}_item")) if concurrent else self.lane
+        lane = (*self.lane, read(f"{loop.id}_item")) if is_concurrent(loop) else self.lane
         return replace(self, lane=lane, path=(*self.path, f"[{loop.id!r}, {read(f'{loop.id}_index')}]"), loop=loop.id)
 
 
@@ -47,10 +49,32 @@ CALLED = Scope(lane=("*state['lane']",), path=("*state['path']",))
 
 @dataclass
 class Program:
+    workflow: Workflow
     options: Options
-    subworkflows: dict[str, Subworkflow]
-    keeps_state: bool
     definitions: list[str] = field(default_factory=list)
+
+    @property
+    def tasks_in_nodes(self) -> bool:
+        return bool(self.options["api"] == "graph" and self.options["mix"] == "both-apis")
+
+    @property
+    def graphs_in_entrypoint(self) -> bool:
+        return bool(self.options["api"] == "functional" and self.options["mix"] == "both-apis")
+
+    @cached_property
+    def keeps_state(self) -> bool:
+        """A failed subgraph's ledger is read from its last checkpoint, which its next call would replace."""
+        fails = (isinstance(step, Fail) and not step.caught for step in self.workflow.steps())
+        return self.options["extra"] == "stateful-subgraphs" and not any(fails)
+
+    @cached_property
+    def has_breakpoints(self) -> bool:
+        """Any request passes a breakpoint, even a stray answer to a sibling, so they need a run that never forks."""
+        forks = (isinstance(step, Parallel) or is_concurrent(step) for step in self.workflow.steps())
+        return self.options["extra"] == "breakpoints" and not self.graphs_in_entrypoint and not any(forks)
+
+    def called(self, step: Call) -> Subworkflow:
+        return next(called for called in self.workflow.subworkflows if called.name == step.workflow)
 
     @property
     def await_(self) -> str:
@@ -68,14 +92,14 @@ class Program:
 
     def ask(self, step: Ask, scope: Scope) -> str:
         """An expression that gives the answer."""
-        if self.options["asks"] == "direct":
+        if self.options["mix"] != "asks-in-tasks":
             return question(step, listed(scope.lane))
         self.define(f"{step.id}_task", [f"return {question(step, 'lane')}"], "lane", "@task")
         return self.result(f"{step.id}_task({listed(scope.lane)})")
 
     def call(self, step: Call, scope: Scope) -> tuple[str, Update]:
         """The sub-workflow's input, and what the caller takes from its `result`."""
-        called = self.subworkflows[step.workflow]
+        called = self.called(step)
         given = {
             "lane": listed((*scope.lane, repr(step.id))),
             "path": listed((*scope.path, f"[{step.id!r}, 0]")),
@@ -144,6 +168,10 @@ def _assigned(block: Block, scope: Scope) -> Iterable[str]:
 
 def has_stop(loop: ForEach | Repeat) -> bool:
     return f"{loop.id}_stop" in _assigned(loop.body, Scope(loop=loop.id))
+
+
+def is_concurrent(step: Step) -> bool:
+    return isinstance(step, ForEach) and step.concurrent
 
 
 def is_container(step: Step) -> bool:

@@ -2,10 +2,12 @@
 
 import asyncio
 import base64
+import contextlib
 import functools
 import inspect
 import pickle
 import sqlite3
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from typing import Annotated, Any, TypedDict
 
@@ -62,6 +64,7 @@ class Engine:
 
     def __init__(self, build: Callable[..., Any], task: Callable[..., Any], options: Data, saved: str | None) -> None:
         self.options = options
+        self.has_ledger = options["api"] == "graph" and options["mix"] != "both-apis"
         self.loop = asyncio.new_event_loop() if options["async"] else None
         self.streamed: dict[str, list[Data]]
         stored, self.streamed = pickle.loads(base64.b64decode(saved)) if saved else (None, {})
@@ -113,14 +116,13 @@ class Engine:
 
     def resume(self, run: str, answers: list[Data]) -> Data:
         replies = []
-        if self.options["resume"] == "after-none":
+        if self.options["extra"] == "none-first":
             replies = self.request(run, None, thread(run))["replies"]
         bare = answers[0]["id"] is None
         resume = answers[0]["value"] if bare else {answer["id"]: answer["value"] for answer in answers}
-        update = {"lane": []} if self.options["resume"] == "with-update" and self.options["api"] == "graph" else None
         config = self.state(run).config if self.options["checkpoint_id"] else thread(run)
         try:
-            outcome = self.request(run, Command(resume=resume, update=update), config)
+            outcome = self.request(run, Command(resume=resume), config)
         except RuntimeError as error:
             if "multiple pending interrupts" not in str(error):
                 raise
@@ -131,10 +133,13 @@ class Engine:
         replies = Replies()
         try:
             interrupts = self.send(run, message, config, replies)
-            while self.options["breakpoints"] != "none" and not interrupts and self.at_breakpoint(run):
+            while self.options["extra"] == "breakpoints" and not interrupts and self.state(run).next:
                 interrupts = self.send(run, None, thread(run), replies)
         except Failure:
             return {"status": "failed", "replies": replies.texts}
+        except Exception as error:
+            self.finish_background_work(error)
+            raise
         paused = bool(interrupts)
         if self.options["pending"] != "result":
             state = self.state(run)
@@ -143,8 +148,13 @@ class Engine:
             paused = bool(state.next)
         return {"status": "paused" if paused else "done", "pending": pending(interrupts), "replies": replies.texts}
 
-    def at_breakpoint(self, run: str) -> bool:
-        return self.options["api"] == "graph" and bool(self.state(run).next)
+    def finish_background_work(self, error: Exception) -> None:
+        """A graph that rejects its input leaves its workers running. Left to the garbage collector, they can deadlock."""
+        if self.loop and (tasks := asyncio.all_tasks(self.loop)):
+            self.loop.run_until_complete(asyncio.wait(tasks, timeout=1))
+        for frame, _ in traceback.walk_tb(error.__traceback__):
+            with contextlib.suppress(KeyError, AttributeError):
+                frame.f_locals["self"].submit.__self__.executor.shutdown()
 
     def send(self, run: str, message: Any, config: Data, replies: Replies) -> Sequence[Any]:
         """Run the graph until it stops, and give the interrupts that the call itself reports."""
@@ -171,16 +181,16 @@ class Engine:
                 replies.texts.append(chunk)
             elif "__interrupt__" in (chunk or {}):
                 interrupts += () if namespace else chunk["__interrupt__"]
-            elif mode == "updates" and self.options["api"] == "graph":
+            elif mode == "updates" and self.has_ledger:
                 self.streamed.setdefault(run, []).extend(own_entries(chunk))
         return interrupts
 
     def record(self, run: str) -> Data | None:
-        if self.options["api"] != "graph":
+        if not self.has_ledger:
             return None
         ledger = list(self.state(run).values.get("ledger", ()))
         for checkpoint in self.failed_subgraphs(run):
-            if self.options["durability"] == "exit" or self.options["ledger"] == "delta":
+            if self.options["durability"] == "exit" or self.options["extra"] == "delta-channels":
                 return None  # The checkpoint may be an old one, or hold no whole ledger.
             ledger += checkpoint["channel_values"].get("ledger", ())
         points: dict[tuple[Any, ...], int] = {(): 0}

@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from loopcheck.adapters.langgraph.graph import GraphCompiler
 from loopcheck.adapters.langgraph.program import CALLED, Program, Scope, channel, has_stop, indent, initial, literal
 from loopcheck_strategies.case import Options
-from loopcheck_strategies.workflow import Ask, Call, Fail, ForEach, Repeat, Subworkflow, Task, Workflow
+from loopcheck_strategies.workflow import Ask, Call, ForEach, Repeat, Subworkflow, Task, Workflow
 
 _HAS_DELTA_CHANNEL = find_spec("langgraph.channels.delta") is not None
 _IMPORTS = {
@@ -24,10 +24,7 @@ _IMPORTS = {
 
 def source(workflow: Workflow, options: Options) -> str:
     """Defines `build(work, saver)`, where `work` is what every task calls."""
-    # A failed subgraph's ledger is read from its last checkpoint, which a later pass would replace.
-    fails = any(isinstance(step, Fail) and not step.caught for step in workflow.steps())
-    keeps_state = options["subgraph_state"] == "per-thread" and not fails
-    program = Program(options, {called.name: called for called in workflow.subworkflows}, keeps_state)
+    program = Program(workflow, options)
     for called in workflow.subworkflows:
         _define_subworkflow(program, called)
     _define_main(program, workflow)
@@ -41,7 +38,7 @@ def source(workflow: Workflow, options: Options) -> str:
 def _define_subworkflow(program: Program, called: Subworkflow) -> None:
     compiler = GraphCompiler(program, called.name)
     outputs = [channel(called.result)] if called.result else []
-    if program.options["api"] == "functional":
+    if program.options["api"] == "functional" and not program.graphs_in_entrypoint:
         compiler.functional.function(called.name, called.body, CALLED, outputs, "@entrypoint()")
     else:
         compiler.finish(compiler.block(called.body, CALLED, "END"), outputs)
@@ -50,7 +47,7 @@ def _define_subworkflow(program: Program, called: Subworkflow) -> None:
 def _define_main(program: Program, workflow: Workflow) -> None:
     compiler = GraphCompiler(program, "main")
     variables = initial(workflow.variables)
-    if program.options["api"] in ("functional", "graphs-in-entrypoint"):
+    if program.options["api"] == "functional":
         lines = [f"state = {literal(variables)}", *compiler.functional.block(workflow.body, Scope()), "return {}"]
         program.define("main", lines, "_", "@entrypoint(checkpointer=saver)")
     else:
@@ -62,7 +59,9 @@ def _schemas(workflow: Workflow, options: Options) -> list[str]:
     """A subgraph's input leaves the lists out, or it would hand its parent's entries back."""
     concurrent = (step for step in workflow.steps() if isinstance(step, ForEach) and step.concurrent and step.result)
     lists = ("ledger", *(f"{step.id}_results" for step in concurrent))
-    delta = ", channel=DeltaChannel(extend_by_batch)" if options["ledger"] == "delta" and _HAS_DELTA_CHANNEL else ""
+    delta = (
+        ", channel=DeltaChannel(extend_by_batch)" if options["extra"] == "delta-channels" and _HAS_DELTA_CHANNEL else ""
+    )
     return [
         f"values = {list(dict.fromkeys(_channels(workflow)))!r}",
         f"Input, State = schema(*values), schema(*values, lists={lists!r}{delta})",
