@@ -1,6 +1,5 @@
 """`--exec COMMAND`: an engine in any language, behind the protocol of docs/protocol.md."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,15 +10,15 @@ from loopcheck.errors import AdapterError, EngineCrash
 from loopcheck.probe import Probe
 from loopcheck.protocol import messages as wire
 from loopcheck.protocol.client import Client
+from loopcheck.protocol.pool import Pool
 from loopcheck.protocol.reproduction import flatten
 from loopcheck.reproduction import Reproduction
 from loopcheck_strategies.case import Options
-from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
 
 COLD_PROCESS: Final = "cold_process"
-# Repeats are weights. Starting a process costs as much as a hundred cases, so "new" is rare.
-_COLD_PROCESSES: Final = (*("same", "other") * 50, "new")
+# Repeats are weights. Starting a process costs as much as hundreds of cases, so "new" is rare.
+_COLD_PROCESSES: Final = (*("same", "other") * 100, "new")
 _MAX_CONCURRENCY: Final = 4
 _CLOSE_SECONDS: Final = 5
 _EXPORT_SECONDS: Final = 60
@@ -29,7 +28,7 @@ class ProcessAdapter(Adapter):
     """Runs a shell command. Each process holds one session at a time, and is kept for the next."""
 
     def __init__(self, command: str) -> None:
-        self._pool = _Pool(command)
+        self._pool = Pool(command)
         client = self._pool.take()
         self._engine = engine = client.greet()
         self._pool.give_back(client)
@@ -72,75 +71,8 @@ class ProcessAdapter(Adapter):
         self._pool.close()
 
 
-class _Pool:
-    """The command's processes. One that has died is replaced when the next is needed."""
-
-    def __init__(self, command: str) -> None:
-        self._command = command
-        self._idle: list[Client] = []
-        self._busy: set[Client] = set()
-        self._lock = threading.RLock()
-
-    def take(self) -> Client:
-        with self._lock:
-            client = self._claim(self._idle)
-        return self._greeted(client)
-
-    def take_for_cold_resume(self, probe: Probe, where: Json) -> Client:
-        """A case keeps its probe, so the probe tells which processes have seen the case."""
-        with self._lock:
-            seen = [client for client in self._idle if client.probe is probe]
-            if where == "new":
-                for client in seen:
-                    self._idle.remove(client)
-                    client.child.finish()
-                client = self._claim([])
-            elif where == "other":
-                saver = seen[-1:]
-                client = self._claim([client for client in self._idle if client not in saver])
-            else:
-                client = self._claim(seen or self._idle)
-        return self._greeted(client)
-
-    def give_back(self, client: Client) -> None:
-        if client.waiting:
-            client.child.kill()
-        with self._lock:
-            self._busy.discard(client)
-            if not client.waiting:
-                self._idle.append(client)
-
-    def close(self) -> None:
-        with self._lock:
-            while self._busy:
-                self._busy.pop().child.kill()
-            while self._idle:
-                self._idle.pop().child.finish()
-
-    def _claim(self, candidates: list[Client]) -> Client:
-        """The most recently used candidate that is still alive, or else a new process."""
-        for client in candidates[::-1]:
-            self._idle.remove(client)
-            if client.child.alive:
-                break
-            client.child.kill()
-        else:
-            client = Client(self._command)
-        self._busy.add(client)
-        return client
-
-    def _greeted(self, client: Client) -> Client:
-        try:
-            client.greet()
-        except BaseException:
-            client.child.kill()
-            self.give_back(client)
-            raise
-        return client
-
-
 class _ProcessSession(Session):
-    def __init__(self, pool: _Pool, client: Client, probe: Probe) -> None:
+    def __init__(self, pool: Pool, client: Client, probe: Probe) -> None:
         self._pool = pool
         self._client = client
         self._probe = probe

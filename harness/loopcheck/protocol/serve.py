@@ -4,10 +4,10 @@ import os
 import sys
 import threading
 import traceback
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import BinaryIO
 
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from loopcheck.adapter import Adapter, Session
 from loopcheck.errors import AdapterError, EngineCrash, UsageError
@@ -16,6 +16,9 @@ from loopcheck.protocol import messages as wire
 from loopcheck.protocol.quoting import explain
 from loopcheck.protocol.reproduction import unflatten
 from loopcheck_strategies.values import Json
+from loopcheck_strategies.workflow import Workflow
+
+_WORKFLOW = TypeAdapter(Workflow)
 
 
 @cache
@@ -90,7 +93,9 @@ class _Server:
                 self.close_session()
                 self._opened += 1
                 self._probe = self._new_probe()
-                self._session = self._adapter.open(request.workflow, self._probe, request.options, request.saved)
+                self._session = self._adapter.open(
+                    _known_workflow(_WORKFLOW.dump_json(request.workflow)), self._probe, request.options, request.saved
+                )
                 return wire.Ok()
             case wire.Close():
                 self.close_session()
@@ -135,6 +140,12 @@ class _Server:
                 raise AdapterError(f"{task.step} was waiting for its 'output', but a {output.type!r} arrived")
             self._probe.seconds = output.clock
         return output.value, 0.0
+
+
+@lru_cache(maxsize=4)
+def _known_workflow(text: bytes) -> Workflow:
+    """The same object for each cold resume, as in process, so that adapters need not compile it again."""
+    return _WORKFLOW.validate_json(text)
 
 
 def _parse(line: bytes) -> wire.ToEngine:

@@ -1,0 +1,123 @@
+"""An adapter behind `loopcheck serve` behaves as it does in process."""
+
+import json
+import shlex
+import sys
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+import loopcheck
+from loopcheck import MISSING, AdapterError, Case, Probe
+from loopcheck.adapters.process import ProcessAdapter
+from loopcheck.adapters.reference import ReferenceAdapter
+from loopcheck.protocol.schema import schema
+from loopcheck.reporting.export import export_examined
+from loopcheck_strategies.case import Move, Script
+from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.values import value_class
+from loopcheck_strategies.workflow import Ask, Workflow
+
+HERE = Path(__file__).parent
+SERVE = f"PYTHONPATH={shlex.quote(str(HERE))} {shlex.quote(sys.executable)} -m loopcheck serve"
+TWO_ASKS = Workflow((Ask("ask1"), Ask("ask2")))
+
+
+def served(arguments=""):
+    return closing(ProcessAdapter(f"{SERVE} {arguments}"))
+
+
+def some_cases(count):
+    grammar = Grammar(ReferenceAdapter().capabilities)
+    return [grammar.generate(0, number).case for number in range(count)]
+
+
+def test_histories_violations_and_exports_cross_the_wire_unchanged():
+    local, fault = ReferenceAdapter(faults=("falsy-outputs-dropped",)), "--fault falsy-outputs-dropped"
+    failed = 0
+    with served(fault) as remote:
+        options = {name: values for name, values in remote.capabilities.options.items() if name != "cold_process"}
+        assert replace(remote.capabilities, options=options) == local.capabilities
+        for case in some_cases(60):
+            here, there = loopcheck.examine(case, local), loopcheck.examine(case, remote)
+            assert there.violations == here.violations
+            assert [turn.tasks for turn in there.evidence.history.turns] == [
+                turn.tasks for turn in here.evidence.history.turns
+            ]
+            assert export_examined(here, remote) == export_examined(here, local)
+            failed += bool(here.violations)
+    assert failed
+
+
+def test_what_an_engine_prints_stays_off_the_protocol():
+    with served("--engine served_adapters:Noisy") as adapter:
+        assert loopcheck.examine(Case(TWO_ASKS), adapter).violations == []
+
+
+def test_a_campaign_goes_on_after_the_process_exits(tmp_path, monkeypatch):
+    monkeypatch.setenv("EXITED", str(tmp_path / "exited"))
+    with served("--engine served_adapters:ExitsOnce") as adapter:
+        report = loopcheck.run(adapter, cases=30)
+    (finding,) = report.findings
+    assert report.cases == 30
+    assert "exited with status 3" in finding.violation.sentence
+
+
+def test_odd_values_the_clock_and_errors_cross_the_wire():
+    probe = Probe(lambda task: (2.0, 3))
+    probe.seconds = 10.0
+    with served("--engine served_adapters:Odd") as adapter, closing(adapter.open(TWO_ASKS, probe, {}, None)) as session:
+        assert list(session.start("run").replies) == ["10.0", "2.0", "13.0"]
+        assert session.record("run") is None
+        with pytest.raises(AdapterError, match="KeyError: 'a slip in the adapter'"):
+            session.resume("run", [])
+    (task,) = probe.log
+    assert task.lane == ("a",)
+    assert task.saw[0] is MISSING
+    assert repr(task.saw[1:]) == "[None, 1, 1.0, True, (1,), [{1}], nan, 'é\\n']"
+    assert {value_class(value) for value in task.saw[5:8]} == {"foreign"}
+
+
+def test_a_cold_resume_goes_to_the_process_that_the_case_chose(tmp_path, monkeypatch):
+    log = tmp_path / "opened"
+    monkeypatch.setenv("OPENED_BY", str(log))
+
+    def processes(where):
+        log.write_text("")
+        case = Case(TWO_ASKS, Script(moves=(Move(cold=True),), options={"cold_process": where}))
+        assert loopcheck.examine(case, adapter).violations == []
+        return log.read_text().split()
+
+    with served("--engine served_adapters:Logging") as adapter:
+        first, *rest = processes("same")
+        assert rest == [first, first]
+        starter, other, back = processes("other")
+        assert starter == back == first != other
+        _, one, two = processes("new")
+        assert one == two not in (first, other)
+
+
+def test_real_lines_fit_the_schema(tmp_path):
+    logs = {"ToEngine": tmp_path / "in", "FromEngine": tmp_path / "out"}
+    with closing(ProcessAdapter(f"tee {logs['ToEngine']} | {SERVE} | tee {logs['FromEngine']}")) as adapter:
+        for case in some_cases(4):
+            examination = loopcheck.examine(
+                replace(case, script=replace(case.script, moves=(Move(cold=True),))), adapter
+            )
+        export_examined(examination, adapter)
+    types = set()
+    for side, log in logs.items():
+        validator = jsonschema.Draft202012Validator({"$ref": f"#/$defs/{side}", "$defs": schema()["$defs"]})
+        assert not validator.is_valid({"status": "done"})
+        for message in map(json.loads, log.read_bytes().splitlines()):
+            validator.validate(message)
+            types.add(message["type"])
+    assert types >= {"hello", "engine", "open", "resume", "task", "output", "outcome", "saved", "record", "export"}
+
+
+def test_the_published_schema_is_current():
+    published = json.loads((HERE.parents[1] / "docs" / "protocol.schema.json").read_bytes())
+    assert published == schema(), "run: python -m loopcheck.protocol.schema > docs/protocol.schema.json"
