@@ -1,0 +1,1 @@
+"""What `play` and `audit` are made of. Only those commands import it, when they run."""
