@@ -149,7 +149,7 @@ class Engine:
         return {"status": "paused" if paused else "done", "pending": pending(interrupts), "replies": replies.texts}
 
     def finish_background_work(self, error: Exception) -> None:
-        """A graph that rejects its input leaves its workers running. Left to the garbage collector, they can deadlock."""
+        """A graph that rejects its input leaves its workers running, and collecting them later can deadlock."""
         if self.loop and (tasks := asyncio.all_tasks(self.loop)):
             self.loop.run_until_complete(asyncio.wait(tasks, timeout=1))
         for frame, _ in traceback.walk_tb(error.__traceback__):
