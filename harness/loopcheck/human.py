@@ -54,7 +54,7 @@ class Human:
                 yield Request(run, (self._stray(self._sent[0]),), cold=move.cold, stray=move.stray)
 
     def _may_hide_asks(self) -> bool:
-        """Whether an engine that lists only some of its open asks could have several, making a bare answer ambiguous."""
+        """Whether an engine that lists only some of its open asks could have several: a bare answer is then unfair."""
         if self._lists_all:
             return False
         answered = {

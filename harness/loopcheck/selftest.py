@@ -83,7 +83,8 @@ def summary(rows: Sequence[Row]) -> str:
     small = sum(catch.steps <= 6 for catch in catches) / len(catches)
     return (
         f"{found} Median cases until found: {median(catch.found_at for catch in catches):g}. "
-        f"Shrunk to 6 steps or fewer: {small:.0%}, in a median of {median(c.shrink_runs for c in catches):g} engine runs."
+        f"Shrunk to 6 steps or fewer: {small:.0%}. "
+        f"Median engine runs spent shrinking: {median(catch.shrink_runs for catch in catches):g}."
     )
 
 
@@ -97,9 +98,9 @@ def markdown(rows: Sequence[Row], command: str, *, thorough: bool) -> str:
             "",
             summary(rows),
             "",
-            "*Found* counts seeds. *Cases* is the median number of cases until the first finding, and *Worst* the most.",
-            "*Steps* is its median shrunk size, *Runs* the median engine runs spent shrinking it, and *Findings* the most",
-            "findings in one campaign. A count after the invariant says how often it led, where that is not always.",
+            "*Found* counts seeds. *Cases* is the median number of cases until the first finding, and *Worst* the",
+            "most. *Steps* is its median shrunk size, *Runs* the median engine runs spent shrinking it, and *Findings*",
+            "the most findings in one campaign. A count after the invariant says how often it led, if not always.",
             "",
             *(f"| {' | '.join(cells)} |" for cells in table),
             "",

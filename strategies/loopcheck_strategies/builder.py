@@ -9,7 +9,8 @@ from loopcheck_strategies.choices import Choices
 from loopcheck_strategies.values import Json, json_type
 from loopcheck_strategies.workflow import Block, Condition, Const, Ref, Step, Subworkflow, Value
 
-_MAX_RUNS: Final = 8
+_CONTAINERS: Final = frozenset({"for_each", "repeat", "parallel", "call", "attempt", "if"})
+_MAX_RUNS: Final = 6
 """Loops shorten so that no step runs much more often than this."""
 
 
@@ -69,6 +70,10 @@ class Builder:
         self._max_depth = max_depth
         self._names_made = 0
 
+    @property
+    def may_nest(self) -> bool:
+        return self.scope.depth < self._max_depth
+
     def step_id(self, word: str) -> str:
         """The id of a new step, which counts against the room."""
         self.steps_made += 1
@@ -80,24 +85,33 @@ class Builder:
         return f"{word}{self._names_made}"
 
     def block(self, size: int, include: Make | None = None) -> Block:
-        """About `size` steps in the current scope. `include` makes one of them, at a random place."""
-        scope, pick, makers = self.scope, self.choices.pick, self._makers
+        """About `size` steps in the current scope. `include` makes some of them, at a random place."""
+        scope, choices, makers = self.scope, self.choices, self._makers
+        task = makers[0].make
         end = self.steps_made + size
-        include_at = self.steps_made + self.choices.below(size) if include else end
-        may_nest = scope.depth < self._max_depth
+        include_at = self.steps_made + choices.below((size + 1) // 2) if include else end
+        may_nest = self.may_nest
         steps: list[Step] = []
         while (room := end - self.steps_made) > 0:
             if include and self.steps_made >= include_at:
-                steps += include(self, room)
-                include = None
-                continue
-            maker = pick(makers)
-            if include:
-                room -= 1
-            if not (maker.min_room <= (room if may_nest else 1) and maker.needs <= scope.allowed):
-                maker = makers[0]
-            steps += maker.make(self, room) or makers[0].make(self, room)
+                make, include = include, None
+            else:
+                room -= include is not None
+                maker = choices.pick(makers)
+                fits = maker.min_room <= (room if may_nest else 1) and maker.needs <= scope.allowed
+                make = maker.make if fits else task
+            # What a container yields or writes shows only if something reads it afterwards.
+            read_back = room > 4 and make is not task
+            steps += make(self, room - read_back) or task(self, room)
+            if read_back and steps[-1].kind in _CONTAINERS and choices.chance(0.8):
+                steps += task(self, 1)
         return tuple(steps)
+
+    def container(self, room: int) -> Block:
+        """A step from any maker of containers that fits here, or ()."""
+        allowed = self.scope.allowed
+        fitting = [maker for maker in self._makers if 1 < maker.min_room <= room and maker.needs <= allowed]
+        return self.choices.pick(fitting).make(self, room) if fitting and self.may_nest else ()
 
     def enter(self, *containers: Feature, may_stop: bool = False, runs: int = 1) -> Scope:
         """Open the scope of a container's body, and return the outer one, which the caller puts back."""
@@ -112,7 +126,7 @@ class Builder:
 
     def passes(self) -> int:
         """How many times a new loop should go round."""
-        return min(self.choices.pick((1, 2, 2, 2, 3)), _MAX_RUNS // self.scope.runs or 1)
+        return min(self.choices.pick((1, 2, 2, 2, 2, 2, 2, 3)), _MAX_RUNS // self.scope.runs or 1)
 
     def constant(self) -> Json:
         """A value from the pools, or a unique text."""
@@ -157,10 +171,10 @@ class Builder:
         initial: Json
         for _ in range(1 + self.choices.below(2) if "set" in allowed else 0):
             known = Known(Ref("variable", self.name("var")))
-            if "add" in allowed and self.choices.chance(0.6):
-                known.shape, known.samples, initial = "number", (1, 0, 2), self.choices.pick((0, 0, 1))
-            elif "dynamic-items" in allowed and self.choices.chance(0.6):
+            if "dynamic-items" in allowed and self.choices.chance(0.5):
                 known.shape, initial = "list", self.items(2)
+            elif "add" in allowed and self.choices.chance(0.7):
+                known.shape, known.samples, initial = "number", (1, 0, 2), self.choices.pick((0, 0, 1))
             else:
                 initial = self.constant()
             variables[known.ref.name] = self.initial[known.ref.name] = initial

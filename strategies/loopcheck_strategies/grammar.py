@@ -31,11 +31,15 @@ _SWARM_ODDS: Final[dict[Feature, float]] = {
     "call-result": 0.8,
     "retyping": 0.8,
     "mixed-items": 0.7,
-    "set": 0.6,
+    "set": 0.7,
+    "last-result": 0.65,
+    "collect": 0.6,
+    "fail": 0.7,
+    "caught-fail": 0.3,
     "by-id": 0.75,
     "resend": 0.35,
     "second-run": 0.12,
-    "attempt": 0.35,
+    "attempt": 0.4,
     "concurrent": 0.4,
 }
 _NOT_SWARMED: Final = BASIC_FEATURES | {"null", "two-number-types", *get_args(EvidenceFeature)}
@@ -85,7 +89,7 @@ class Grammar:
         least = (self.profile.max_steps + 3) // 4
         size = least + choices.below(self.profile.max_steps - least + 1)
         variables = builder.declare_variables()
-        body = builder.block(size, leaves.ask if chance(0.1) else _loop_or_ask)
+        body = builder.block(size, Builder.container if chance(0.25) else _loop_or_ask)
         workflow = Workflow(body, variables, tuple(builder.subworkflows))
         options = {name: choices.pick(values) for name, values in self.capabilities.options.items()}
         case = Case(

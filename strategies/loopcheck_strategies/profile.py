@@ -27,7 +27,7 @@ class Profile:
 
     max_steps: int = 20
     max_depth: int = 4
-    max_pauses: int = 14
+    max_pauses: int = 12
     makers: tuple[StepMaker, ...] = BUILT_IN
     pools: Mapping[str, tuple[Json, ...]] = field(default_factory=lambda: POOLS)
     always: frozenset[Feature] = frozenset()

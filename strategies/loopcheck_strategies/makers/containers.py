@@ -26,7 +26,11 @@ def _inner_size(builder: Builder, room: int, least: int = 1) -> int:
 
 
 def _body(builder: Builder, size: int) -> Block:
-    return builder.block(size, None if builder.choices.chance(0.25) else leaves.ask)
+    """Most bodies pause, themselves or in a container of their own."""
+    choices = builder.choices
+    if size > 2 and choices.chance(0.55 if builder.scope.depth == 1 else 0.2):
+        return builder.block(size, Builder.container if choices.chance(0.6) else loop)
+    return builder.block(size, None if choices.chance(0.15) else leaves.pause)
 
 
 def interview(builder: Builder, room: int) -> Block:
@@ -52,9 +56,11 @@ def branch(builder: Builder, room: int) -> Block:
 
 def loop(builder: Builder, room: int) -> Block:
     allowed = builder.scope.allowed
-    if room < 2:
+    if room < 2 or not builder.may_nest:
         return ()
-    if "repeat" in allowed and builder.choices.chance(0.5):
+    # A list that the body could overwrite is too good a chance to pass over.
+    has_list = any(known.shape == "list" for known in builder.scope.writable)
+    if "repeat" in allowed and builder.choices.chance(0.2 if has_list else 0.5 if builder.scope.depth else 0.8):
         return repeat(builder, room)
     return for_each(builder, room) if "for_each" in allowed else ()
 
@@ -65,22 +71,22 @@ def for_each(builder: Builder, room: int) -> Block:
     containers: list[Feature] = ["for_each"]
     item, count = Known(Ref("item", step.id)), builder.passes()
     lists = [known for known in builder.scope.visible if known.shape == "list"] if "dynamic-items" in allowed else ()
-    if "concurrent" in allowed and choices.chance(0.5):
+    if "concurrent" in allowed and choices.chance(0.3 if lists else 0.6):
         lanes = [builder.name("lane") for _ in range(max(count, 2))]
         step.concurrent, step.items, item = True, Const(lanes), describe(item.ref, lanes)
         containers.append("concurrent")
-    elif lists and choices.chance(0.7):
-        step.items, count = builder.recent(lists).ref, 2
+    elif lists and choices.chance(0.8):
+        step.items, count = choices.pick(lists).ref, 2
         containers.append("dynamic-items")
     elif "empty-loop" in allowed and choices.chance(0.05):
         count = 0
     else:
         items = builder.items(count)
         step.items, item = Const(items), describe(item.ref, items)
-    if "collect" in allowed and choices.chance(0.5):
+    if "collect" in allowed and choices.chance(0.8 if step.concurrent else 0.4):
         step.collect = True
         containers.append("collect")
-    elif "last-result" in allowed and count and not step.concurrent and choices.chance(0.6):
+    elif "last-result" in allowed and count and not step.concurrent and choices.chance(0.8):
         containers.append("last-result")
 
     outer = builder.enter(*containers, may_stop=not step.concurrent, runs=count or 1)
@@ -174,7 +180,7 @@ def attempt(builder: Builder, room: int) -> Block:
     step_id = builder.step_id("attempt")
     size = _inner_size(builder, room)
     outer = builder.enter("attempt")
-    if size > 1 and builder.choices.chance(0.7):
+    if size > 1 and builder.choices.chance(0.8):
         body = _body(builder, size - 1) + leaves.fail(builder, 1)
     else:
         body = _body(builder, size)

@@ -14,9 +14,9 @@ def task(builder: Builder, room: int) -> Block:
     choices, scope = builder.choices, builder.scope
     read = scope.visible
     if len(read) > _MAX_READS:
-        start = choices.below(len(read) - 3)
-        read = [*read[start : min(start + 3, len(read) - 3)], *read[-3:]]
-    if read and choices.chance(0.25):
+        # Variables come first in a scope, and the freshest outputs last.
+        read = [*read[:2], choices.pick(read[2:-3]), *read[-3:]]
+    if read and choices.chance(0.15):
         read = [choices.pick(read)]
     step_id = builder.step_id("task")
     reads = tuple([known.ref for known in read])
@@ -51,6 +51,20 @@ def ask(builder: Builder, room: int) -> tuple[Ask, ...]:
     if answers:
         builder.answers[step.id] = tuple(answers)
     return (step,)
+
+
+def pause(builder: Builder, room: int) -> Block:
+    """One ask or two, often between a step that makes a value and one that reads it."""
+    choices = builder.choices
+    if room == 1 or choices.chance(0.2):
+        return ask(builder, room)
+    steps: Block = ()
+    if room > 2 and choices.chance(0.7):
+        steps += (set_variable(builder, room) if choices.chance(0.7) else ()) or task(builder, room)
+    steps += ask(builder, room)
+    if room > len(steps) and choices.chance(0.4):
+        steps += ask(builder, room)
+    return steps + task(builder, room) if room > len(steps) and choices.chance(0.7) else steps
 
 
 def reply(builder: Builder, room: int) -> Block:
