@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from loopcheck.errors import AdapterError, EngineCrash, UsageError
     from loopcheck.invariants import Evidence, Invariant, Violation
     from loopcheck.probe import Probe
+    from loopcheck.pytest_suite import suite
     from loopcheck.report import Report
     from loopcheck_strategies.builder import Builder, StepMaker
     from loopcheck_strategies.capabilities import Capabilities
@@ -41,6 +42,7 @@ _MODULES = {
     "loopcheck.errors": "AdapterError EngineCrash UsageError",
     "loopcheck.invariants": "Evidence Invariant Violation",
     "loopcheck.probe": "Probe",
+    "loopcheck.pytest_suite": "suite",
     "loopcheck.report": "Report",
     "loopcheck_strategies.builder": "Builder StepMaker",
     "loopcheck_strategies.capabilities": "Capabilities",
@@ -88,6 +90,7 @@ __all__ = [
     "load_case",
     "run",
     "shrink",
+    "suite",
 ]
 
 

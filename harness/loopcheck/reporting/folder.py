@@ -55,7 +55,17 @@ class OutputFolder:
         self._note({name: digest for name, digest in self._digests.items() if name in current or name in _REPORTS})
 
     def _render(self, report: Report) -> dict[str, str]:
-        return {"report.json": render_json(report)}
+        # Imported here, since Jinja is slow to load and most runs write no report.
+        from loopcheck.reporting.html import render_html
+        from loopcheck.reporting.junit import render_junit
+        from loopcheck.reporting.markdown import render_markdown
+
+        return {
+            "report.json": render_json(report),
+            "report.html": render_html(report, self.path),
+            "junit.xml": render_junit(report, self.path),
+            "summary.md": render_markdown(report, self.path),
+        }
 
     def _digest(self, name: str) -> str:
         return hashlib.sha256((self.path / name).read_bytes()).hexdigest()

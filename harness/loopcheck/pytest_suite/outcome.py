@@ -1,0 +1,86 @@
+"""Carries a plan out, and keeps only text, which can pass between pytest-xdist's workers."""
+
+import shlex
+import traceback
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+
+from loopcheck.api import examine_given, examiner_for
+from loopcheck.errors import UsageError
+from loopcheck.finding import Finding, classify
+from loopcheck.pytest_suite.plan import Plan
+from loopcheck.report import Report
+from loopcheck.reporting import gate, narrative
+from loopcheck.reporting.folder import DEFAULT_FOLDER
+from loopcheck.reporting.recording import Recording
+from loopcheck.text import counted, printable
+from loopcheck_strategies.case import InvalidCase
+from loopcheck_strategies.casefile import load_case
+
+
+@dataclass
+class Outcome:
+    summary: str = ""
+    results: dict[str, gate.Result] = field(default_factory=dict)
+    error: str | None = None
+
+
+def carry_out(plan: Plan) -> Outcome:
+    """An error is an outcome too, so that each of the suite's items does not try again."""
+    try:
+        return _replay(plan, plan.replay) if plan.replay else _campaign(plan)
+    except (UsageError, InvalidCase) as error:
+        return Outcome(error=printable(f"loopcheck: {error}"))
+    except Exception:
+        return Outcome(error=printable(f"loopcheck: unexpected error\n{traceback.format_exc()}"))
+
+
+def _campaign(plan: Plan) -> Outcome:
+    if plan.conflict:
+        raise UsageError(plan.conflict)
+    recording = Recording(plan.settings, plan.out, fallback=plan.started_in / DEFAULT_FOLDER)
+    report = recording.report
+    # Only pytest can rebuild an adapter that a test file made, with its arguments and fixtures.
+    report.replay_program, report.engine_options = f"pytest {shlex.quote(plan.address)} --loopcheck-replay", ""
+    recording.run()
+    summary = _summary(plan, report)
+    if recording.interrupted:
+        pytest.exit(f"{summary}\nAny failing cases are in {recording.folder}.", pytest.ExitCode.INTERRUPTED)
+    results = [
+        *gate.invariant_results(report, recording.folder),
+        *gate.baseline_results(report),
+        gate.capabilities_result(report),
+    ]
+    return Outcome(summary, {result.name: result for result in results})
+
+
+def _summary(plan: Plan, report: Report) -> str:
+    lines = [
+        f"{plan.address}: {report.verdict.upper()} on {report.engine} {report.version}",
+        f"{counted(len(report.findings), 'finding')} in {counted(report.cases, 'case')}, seed {report.seed}, "
+        f"{counted(report.coverage.pauses, 'pause')} resumed, {report.seconds:.1f} s",
+    ]
+    if report.shortfall:
+        lines.append(report.shortfall)
+    if report.baseline_updated:
+        removed = sum(bool(known.stale) for known in report.baseline)
+        lines.append(f"baseline updated: {len(report.findings)} added, {removed} removed")
+    elif report.stale:
+        lines.append("the baseline is stale: if that is intended, run again with --loopcheck-update-baseline")
+    if plan.out:
+        lines.append(f"report: {plan.out / 'report.html'}")
+    return printable("\n    ".join(lines))
+
+
+def _replay(plan: Plan, case_file: Path) -> Outcome:
+    case = load_case(case_file)
+    result = gate.Result(case_file.name, "pass")
+    with examiner_for(plan.settings) as examiner:
+        examination = examine_given(examiner, case)
+        if examination.violations:
+            violation = examination.violations[0]
+            finding = Finding.unshrunk(examination, violation, 0, classify(examiner, examination, violation.signature))
+            result = gate.Result(case_file.name, "fail", narrative.title(finding), narrative.bug_report(finding))
+    return Outcome(printable(f"{plan.address}: {result.outcome.upper()} on {case_file.name}"), {result.name: result})

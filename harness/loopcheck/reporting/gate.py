@@ -1,0 +1,89 @@
+"""A report as test results, for junit.xml and pytest alike. They are all green exactly when the verdict is a pass."""
+
+from pathlib import Path
+from typing import Final, Literal, NamedTuple
+
+from loopcheck.baseline import MANIFEST
+from loopcheck.finding import Finding
+from loopcheck.report import InvariantResult, Replayed, Report
+from loopcheck.reporting import narrative
+from loopcheck.reporting.json_report import case_path
+from loopcheck.text import printable
+
+_STALE_ADVICE: Final = "The baseline is stale. If that is intended, update it."
+
+
+class Result(NamedTuple):
+    """The name is an invariant's, or that of a file in the baseline."""
+
+    name: str
+    outcome: Literal["pass", "fail", "inconclusive", "known", "skip"]
+    message: str = ""
+    details: str = ""
+
+    @property
+    def text(self) -> str:
+        return printable(f"{self.message}\n\n{self.details}".strip())
+
+
+def invariant_results(report: Report, folder: Path) -> list[Result]:
+    return [_judge_invariant(report, folder, result) for result in report.invariants]
+
+
+def baseline_results(report: Report) -> list[Result]:
+    return [_judge_saved_case(report, known) for known in report.baseline]
+
+
+def capabilities_result(report: Report) -> Result:
+    if report.vanished and not report.baseline_updated:
+        return Result(MANIFEST, "fail", f"the adapter no longer has: {', '.join(report.vanished)}", _STALE_ADVICE)
+    return Result(MANIFEST, "pass")
+
+
+def headline(finding: Finding) -> str:
+    return finding.violation.sentence.partition("\n")[0]
+
+
+def replay(report: Report, case_file: Path) -> str:
+    """The path is relative where it can be, so that the command also works in another checkout."""
+    here = Path.cwd()
+    return report.replay_command(case_file.relative_to(here) if case_file.is_relative_to(here) else case_file)
+
+
+def full_text(finding: Finding, replay_command: str) -> str:
+    parts = (narrative.title(finding), narrative.provenance(finding), "", narrative.bug_report(finding, replay_command))
+    return "\n".join(parts)
+
+
+def _judge_invariant(report: Report, folder: Path, result: InvariantResult) -> Result:
+    name, status = result.name, result.status
+    if not report.baseline_updated and (findings := report.findings_of(name) or _unclaimed(report)):
+        texts = (full_text(finding, replay(report, folder / case_path(finding))) for finding in findings)
+        return Result(name, "fail", result.reason if len(findings) > 1 else headline(findings[0]), "\n\n".join(texts))
+    if status == "not applicable" and any(one.applies_to(report.capabilities) for one in report.checked):
+        return Result(name, "skip", f"not applicable: {result.reason}")
+    if report.shortfall:
+        return Result(name, "inconclusive", f"inconclusive: {report.shortfall}")
+    if status == "known":
+        return Result(
+            name, "known", f"{result.reason}, now in the baseline" if report.findings_of(name) else result.reason
+        )
+    return Result(name, "pass") if status == "pass" else Result(name, "skip", f"{status}: {result.reason}")
+
+
+def _unclaimed(report: Report) -> list[Finding]:
+    """A case that kills its worker is a finding whichever invariants are selected."""
+    claimed = {id(finding) for invariant in report.checked for finding in report.findings_of(invariant.name)}
+    return [finding for finding in report.findings if id(finding) not in claimed]
+
+
+def _judge_saved_case(report: Report, known: Replayed) -> Result:
+    name = known.path.name
+    if known.stale and report.baseline_updated:
+        return Result(name, "skip", f"removed from the baseline: it {known.stale}")
+    if known.stale:
+        details = f"{_STALE_ADVICE}\n\nReplay\n    {replay(report, known.path)}"
+        return Result(name, "fail", f"this known bug's case {known.stale}", details)
+    if known.finding:
+        return Result(name, "known", headline(known.finding))
+    return Result(name, "skip", "the bug did not show: it is flaky, or its invariant is not selected")

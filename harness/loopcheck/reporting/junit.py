@@ -1,0 +1,46 @@
+"""junit.xml. It has a failure exactly when the exit code is 1, and otherwise an error exactly when it is 3."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Final
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from loopcheck.report import Report
+from loopcheck.reporting import gate
+from loopcheck.text import printable
+
+_TAGS: Final = {"fail": "failure", "inconclusive": "error", "known": "skipped", "skip": "skipped"}
+
+
+def render_junit(report: Report, folder: Path) -> str:
+    saved = gate.baseline_results(report)
+    if saved or report.vanished:
+        saved.append(gate.capabilities_result(report))
+    groups = {"invariants": gate.invariant_results(report, folder), "baseline": saved}
+    tags = Counter(_TAGS.get(result.outcome) for results in groups.values() for result in results)
+    totals = {
+        "tests": str(tags.total()),
+        "failures": str(tags["failure"]),
+        "errors": str(tags["error"]),
+        "skipped": str(tags["skipped"]),
+        "time": f"{report.seconds:.3f}",
+    }
+    name = printable(f"loopcheck.{report.engine}")
+    root = Element("testsuites", totals, name="loopcheck")
+    suite = SubElement(root, "testsuite", totals, name=name)
+    properties = SubElement(suite, "properties")
+    facts = {"verdict": report.verdict, "version": report.version, "seed": report.seed, "cases": report.cases}
+    for key, value in facts.items():
+        SubElement(properties, "property", name=key, value=printable(str(value)))
+    for group, results in groups.items():
+        suite.extend(_test_case(f"{name}.{group}", result) for result in results)
+    indent(root)
+    return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def _test_case(classname: str, result: gate.Result) -> Element:
+    case = Element("testcase", classname=classname, name=printable(result.name))
+    if tag := _TAGS.get(result.outcome):
+        message = f"known: {result.message}" if result.outcome == "known" else result.message
+        SubElement(case, tag, message=printable(message)).text = result.text
+    return case

@@ -1,0 +1,70 @@
+"""A campaign whose findings reach the disk however it ends."""
+
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from loopcheck.campaign import Campaign
+from loopcheck.events import Event, Found
+from loopcheck.report import Report
+from loopcheck.reporting.folder import DEFAULT_FOLDER, OutputFolder, save_cases
+from loopcheck.settings import Settings
+
+
+class Recording:
+    """With `out`, it writes every report there. Without, it saves only the failing cases, to `fallback`."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        out: Path | None,
+        listener: Callable[[Event], None] = lambda event: None,
+        fallback: Path = DEFAULT_FOLDER,
+    ) -> None:
+        self.folder = out or fallback
+        self.interrupted = False
+        self._output = OutputFolder(out) if out else None
+        self._listener = listener
+        self._campaign = Campaign(settings, self._listen)
+        self.report = self._campaign.report
+
+    def run(self) -> Report:
+        try:
+            with suppress(KeyboardInterrupt), _on_signals(self._wind_down):
+                self._campaign.run()
+        finally:
+            if self._output:
+                self._output.write(self.report)
+            else:
+                for finding in self.report.findings:
+                    save_cases(self.folder, finding)
+        return self.report
+
+    def _listen(self, event: Event) -> None:
+        self._listener(event)
+        if self._output and isinstance(event, Found):
+            self._output.add(event.finding)
+
+    def _wind_down(self) -> None:
+        self.interrupted = True
+        self._campaign.interrupt()
+
+
+@contextmanager
+def _on_signals(wind_down: Callable[[], None]) -> Iterator[None]:
+    """The first Ctrl-C or SIGTERM lets the cases under way finish. A second one does not wait."""
+    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
+
+    def first(*_: object) -> None:
+        wind_down()
+        for number in numbers:
+            signal.signal(number, signal.default_int_handler)
+
+    previous = [signal.signal(number, first) for number in numbers]
+    try:
+        yield
+    finally:
+        for number, handler in zip(numbers, previous, strict=True):
+            signal.signal(number, handler)
