@@ -23,6 +23,7 @@ _CAPABILITIES = Capabilities(
     never_inside={"for_each": frozenset({"set", "add", "stop"})},
     options={
         "variables": ("loop", "conversation"),
+        "replies": ("plain", "quoting"),
         "workers": (5, 1),
         "parallel_nums": (10, 2),
         "caught_fail": ("fail-branch", "default-value", "retry"),
@@ -45,7 +46,7 @@ class GraphonAdapter(NativeAdapter):
     name = "graphon"
     version = version("graphon")
     capabilities = _CAPABILITIES
-    concurrency = 12
+    concurrency = 32
     runtime = runtime
     engine_package = "graphon"
 

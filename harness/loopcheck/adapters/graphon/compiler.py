@@ -47,6 +47,8 @@ class _Scope:
     lane: tuple[Selector, ...] = ()
     holders: dict[str, str] = field(default_factory=dict)
     """The loop that holds each variable here. Any other is a conversation variable."""
+    quote: str = ""
+    """What a reply here adds to its text: a template for the latest output."""
 
     def selector(self, ref: Ref) -> Selector:
         if ref.source == "variable":
@@ -79,6 +81,7 @@ class _Graph:
 
     def __init__(self, workflow: Workflow, options: Options) -> None:
         self.options = options
+        self.quoting = options["replies"] == "quoting"
         self.types = variable_types(workflow)
         self.nodes: dict[str, dict[str, Any]] = {}
         self.edges: list[tuple[str, str, str]] = []
@@ -109,6 +112,8 @@ class _Graph:
     def block(self, block: Block, after: Exits, scope: _Scope) -> Exits:
         for step in block:
             after = self.step(step, after, scope)
+            if self.quoting and isinstance(step, Task | Ask):
+                scope = replace(scope, quote=" {{#" + step.id + ".value#}}")
         return after
 
     def step(self, step: Step, after: Exits, scope: _Scope) -> Exits:
@@ -116,13 +121,14 @@ class _Graph:
         match step:
             case Task():
                 reads = [self.selector(ref, scope) for ref in step.reads]
-                return self.node(step.id, "task", after, scope, reads=reads, tokens=step.points, **lane)
+                streams = {"streams": True} if self.quoting else {}
+                return self.node(step.id, "task", after, scope, reads=reads, tokens=step.points, **streams, **lane)
             case Ask():
                 actions = {"actions": list(step.options)} if step.options else {}
                 self.node(step.id, "human-input", after, scope, **actions, **lane)
                 return [(step.id, handle) for handle in dict.fromkeys(step.options or ["submit"])]
             case Reply():
-                return self.node(step.id, "answer", after, scope, answer=step.id)
+                return self.node(step.id, "answer", after, scope, answer=step.id + scope.quote)
             case Stop():
                 return self.node(step.id, "loop-end", after, scope)
             case Set():

@@ -19,7 +19,13 @@ from graphon.entities.pause_reason import HitlRequired
 from graphon.enums import NodeExecutionType, WorkflowNodeExecutionMetadataKey, WorkflowNodeExecutionStatus
 from graphon.graph import Graph
 from graphon.model_runtime.entities.llm_entities import LLMUsage
-from graphon.node_events import NodeEventPayload, NodeRunResult, StreamCompletedEvent, VariableUpdatedEvent
+from graphon.node_events import (
+    NodeEventPayload,
+    NodeRunResult,
+    StreamChunkEvent,
+    StreamCompletedEvent,
+    VariableUpdatedEvent,
+)
 from graphon.nodes.answer.answer_node import AnswerNode
 from graphon.nodes.base.node import Node
 from graphon.nodes.human_input.entities import Completed, HITLDecision, PauseRequested
@@ -31,6 +37,7 @@ from graphon.nodes.start import StartNode
 from graphon.nodes.variable_assigner.v2 import VariableAssignerNode
 from graphon.runtime import InitParams, RuntimeState, VariablePool
 from graphon.variables.factory import build_segment, segment_to_variable
+from graphon.workflow_type_encoder import WorkflowRuntimeTypeConverter
 
 # Failures are reported as outcomes, so graphon's own log lines and warnings would only repeat them.
 logging.getLogger("graphon").addHandler(logging.NullHandler())
@@ -46,7 +53,7 @@ def read(node: Node[Any], selectors: list[list[str]]) -> list[Any]:
 
 
 class TaskNode(Node[BaseNodeData]):
-    """Stands for any node that reads variables, uses tokens and has an output."""
+    """Stands for any node that reads variables, streams text, uses tokens and has an output."""
 
     node_type = "task"
 
@@ -54,11 +61,14 @@ class TaskNode(Node[BaseNodeData]):
     def version(cls) -> str:
         return "1"
 
-    def _run(self) -> NodeRunResult:
+    def _run(self) -> Generator[NodeEventPayload, None, None]:
         data = self.node_data
         output = self.run_context["task"](self.id, read(self, data["reads"]), read(self, data.get("lane", [])))
         usage = LLMUsage.from_metadata({"total_tokens": data["tokens"]})
-        return NodeRunResult(status=SUCCEEDED, outputs={"value": output}, llm_usage=usage)
+        result = NodeRunResult(status=SUCCEEDED, outputs={"value": output}, llm_usage=usage)
+        if data.get("streams"):
+            yield StreamChunkEvent(selector=[self.id, "value"], chunk=build_segment(output).markdown, is_final=True)
+        yield StreamCompletedEvent(node_run_result=result)
 
 
 class FailNode(Node[BaseNodeData]):
@@ -208,7 +218,7 @@ class Run:
             case events.NodeRunSucceededEvent():
                 self.store.succeeded.append(event.id)
             case events.NodeRunStreamChunkEvent():
-                counts["streamed answers"] = 1
+                counts["streamed characters"] = len(event.chunk)
             case events.NodeRunRetryEvent():
                 counts["retries"] = 1
             case events.NodeRunLoopNextEvent() | events.NodeRunIterationNextEvent():
@@ -228,14 +238,15 @@ class Run:
         return self.path(parent) + ([] if container["title"] == "attempt" else [(container["node"], index)])
 
     def record(self) -> dict[str, Any]:
+        store, outputs = self.store, WorkflowRuntimeTypeConverter().to_json_encodable(self.state.outputs)
         return {
-            "entries": [(self.store.started[done]["node"], self.path(done)) for done in self.store.succeeded],
+            "entries": [{"step": store.started[done]["node"], "path": self.path(done)} for done in store.succeeded],
             "totals": [{"points": self.state.total_tokens}],
             "counters": {
                 "node_run_steps": self.state.node_run_steps,
                 "exceptions_count": self.state.graph_execution.exceptions_count,
-                "answer length": len(str(self.state.get_output("answer", ""))),
-                **self.store.counters,
+                **{f"characters in the {name} output": len(json.dumps(value)) for name, value in outputs.items()},
+                **store.counters,
             },
         }
 
