@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -13,6 +14,7 @@ from .pausing.pending_variables import uncommitted
 from .pausing.snapshot import State
 from .program import Json
 from .rows import Entry, Row, fold, read_row
+from .values import stringify
 from .variables import present
 
 if TYPE_CHECKING:
@@ -52,12 +54,13 @@ class Turn:
         return [read_row(row) for row in self._rows]
 
     def to_trace(self) -> Json:
+        """Variables are as JavaScript writes them, so NaN is null."""
         return {
             "input": self.input,
             "replies": self.replies,
             "text": self.text,
             "pause": self.pending[0].to_trace() if self.pending else None,
-            "variables": self.variables,
+            "variables": json.loads(stringify(self.variables)),
             "error": self.error,
         }
 

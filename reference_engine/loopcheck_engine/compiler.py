@@ -18,8 +18,8 @@ MAX_NODES = 100_000
 MAX_CONTAINER_NESTING = 64
 
 _ENTRY_KINDS = ("workflowStart", "pluginInput")
-_INERT_KINDS = frozenset({"userGuide", "pluginConfig", "systemConfig", "comment", "emptyNode"})
 _STEPS: dict[str, Callable[[Node, Linker], Step]] = {
+    **dict.fromkeys(("userGuide", "pluginConfig", "systemConfig", "comment", "emptyNode"), simple.nothing),
     "workflowStart": simple.start,
     "loopRunStart": simple.start,
     "loopStart": simple.start,
@@ -48,9 +48,7 @@ def compile_workflow(raw: Json, app_ids: Container[str], strict: bool) -> tuple[
     raw_nodes = objects(expect(raw["nodes"], list, "nodes"), "nodes")
     raw_edges = objects(raw.get("edges"), "edges")
     nodes = _read_nodes(raw_nodes)
-    raw_variables = objects(
-        optional(raw.get("chatConfig"), dict, "chatConfig").get("variables"), "chatConfig.variables"
-    )
+    raw_variables = _declared_variables(raw, nodes)
     content = _content(nodes, raw_edges, raw_variables)
     variables = _read_variables(raw_variables)
     linker = Linker(nodes, variables, strict)
@@ -78,11 +76,9 @@ def _read_nodes(raw_nodes: list[Json]) -> dict[str, Node]:
         if node_id in nodes:
             raise WorkflowError(f"nodes[{position}]: the id {node_id!r} is used by an earlier node too")
         try:
-            node = _read_node(node_id, raw)
+            nodes[node_id] = _read_node(node_id, raw)
         except WorkflowError as error:
             raise WorkflowError(f"node {node_id!r}: {error}") from None
-        if node.kind not in _INERT_KINDS:
-            nodes[node_id] = node
     return nodes
 
 
@@ -102,7 +98,7 @@ def _read_node(node_id: str, raw: Json) -> Node:
         key = _key(declared, "output")
         node.slots[key] = prefix + key
         if "defaultValue" in declared and declared.get("required"):
-            node.defaults += ((prefix + key, declared["defaultValue"]),)
+            node.defaults += ((prefix + key, coerce(declared["defaultValue"], declared.get("valueType") or "")),)
     if "catchError" in raw:
         node.catches = optional(raw["catchError"], bool, "catchError")
     if "pluginId" in raw:
@@ -117,6 +113,14 @@ def _key(declared: Json, what: str) -> str:
     if type(declared.get("valueType") or "") is not str:
         expect(declared["valueType"], str, f"valueType of {what} {key!r}")
     return key
+
+
+def _declared_variables(raw: Json, nodes: dict[str, Node]) -> list[Json]:
+    """Older files keep them in the settings node."""
+    declared = optional(raw.get("chatConfig"), dict, "chatConfig").get("variables")
+    if declared is None:
+        declared = next((node.literal("variables") for node in nodes.values() if node.kind == "userGuide"), None)
+    return objects(declared, "chatConfig.variables")
 
 
 def _read_variables(raw_variables: list[Json]) -> dict[str, Variable]:

@@ -1,6 +1,5 @@
 """Finds a graph's cycles and, from them, the groups of incoming edges that can each start a node."""
 
-from collections import deque
 from collections.abc import Collection, Iterator
 
 from .program import CATCH, Node
@@ -14,11 +13,13 @@ def group_edges(nodes: Collection[Node]) -> None:
     if not back_edges:
         return
     _mark_cycles(finish_order)
+    nearest = _nearest_branches(nodes)
     for node in nodes:
         if node.on_cycle and len(node.sources) > 1:
             groups: dict[tuple[bool, str | None], list[str]] = {}
             for name, source in node.sources.items():
-                groups.setdefault(((name, node) in back_edges, _nearest_branch(name, source)), []).append(name)
+                branch = name if source.kind in BRANCH_KINDS else nearest.get(source)
+                groups.setdefault(((name, node) in back_edges, branch), []).append(name)
             node.groups = tuple(map(tuple, groups.values()))
 
 
@@ -65,18 +66,21 @@ def _mark_cycles(finish_order: list[Node]) -> None:
                 node.on_cycle = True
 
 
-def _nearest_branch(name: str, source: Node) -> str | None:
-    """The name of the edge by which the nearest branch node upstream leads to this edge."""
-    queue, seen = deque([(name, source)]), {source}
-    while queue:
-        name, node = queue.popleft()
-        if node.kind in BRANCH_KINDS:
-            return name
-        for upstream_name, upstream in node.sources.items():
-            if upstream not in seen:
-                seen.add(upstream)
-                queue.append((upstream_name, upstream))
-    return None
+def _nearest_branches(nodes: Collection[Node]) -> dict[Node, str]:
+    """For each node downstream of a branch node, the name of the edge by which the nearest one leads to it."""
+    order = [node for node in nodes if node.kind in BRANCH_KINDS]
+    distance = dict.fromkeys(order, 0)
+    nearest: dict[Node, str] = {}
+    for node in order:
+        for _, target, _ in node.edges:
+            if target not in distance:
+                distance[target] = distance[node] + 1
+                order.append(target)
+        for name, source in node.sources.items():
+            if distance.get(source) == distance[node] - 1:
+                nearest[node] = nearest.get(source, name)
+                break
+    return nearest
 
 
 def edge_name(source: Node, branch: str) -> str:

@@ -33,7 +33,7 @@ def is_reference_mode(declared: Json) -> bool:
     mode = declared.get("selectedType")
     if mode is None:
         modes, index = declared.get("renderTypeList") or (), declared.get("selectedTypeIndex") or 0
-        mode = modes[index] if index < len(modes) else None
+        mode = modes[index] if 0 <= index < len(modes) else None
     return bool(mode == "reference")
 
 
@@ -87,7 +87,7 @@ class Linker:
         return constant(value)
 
     def template(self, text: str) -> Getter:
-        return compile_template(text, self._placeholder, SYSTEM_VARIABLES)
+        return compile_template(text, self)
 
     def target(self, pair: list[str], node: Node, key: str) -> Node | None:
         """The node that a pair names. The editor saves a reference that was never chosen with an empty name."""
@@ -112,7 +112,12 @@ class Linker:
         slot = target.slots[output["key"]]
         return lambda scope: scope.outputs[slot] if slot in scope.outputs else scope.read(slot)
 
-    def _placeholder(self, node_id: str, output_id: str) -> Getter:
+    def variable_placeholder(self, key: str) -> Getter:
+        """An unknown key stays as it was written."""
+        written = "{{" + key + "}}"
+        return _variable(key) if key in SYSTEM_VARIABLES else lambda scope: scope.variables.get(key, written)
+
+    def output_placeholder(self, node_id: str, output_id: str) -> Getter:
         if node_id == VARIABLES:
             return _variable(output_id)
         node = self.nodes.get(node_id)
@@ -120,8 +125,10 @@ class Linker:
         if node is None or output is None:
             return constant(MISSING)
         slot, value_type = node.slots[output["key"]], output.get("valueType") or ""
-        if value_type in UNTYPED:
+        if not value_type:
             return lambda scope: scope.read(slot)
+        if value_type in UNTYPED:
+            return lambda scope: MISSING if (value := scope.read(slot)) is None else value
         return lambda scope: cast(scope.read(slot), value_type)
 
 

@@ -33,9 +33,9 @@ def drain(frame: Frame, node: Node | None = None) -> None:
     """Run `node`, then all that becomes ready. This is the hot path, hence the local names."""
     request = frame.request
     clock, record = request.engine.clock, request.rows.append
-    parent, edges, paused, finished = frame.row, frame.edges, frame.paused, frame.finished
+    parent, queue, edges, paused, finished = frame.row, frame.queue, frame.edges, frame.paused, frame.finished
     started = clock()
-    while node is not None or (edges and (node := _next_ready(frame)) is not None):
+    while node is not None or (node := _next_ready(frame)) is not None:
         frame.budget -= 1
         step = node.step
         if step is None or frame.budget < 0:
@@ -55,7 +55,7 @@ def drain(frame: Frame, node: Node | None = None) -> None:
         started = now
         frame.points += points
         finished.add(node.id)
-        if node.successor is None or edges or paused:
+        if node.successor is None or edges or queue or paused:
             if node.edges:
                 advance(frame, node, branch)
             node = None
@@ -110,16 +110,14 @@ def settle(frame: Frame, node: Node, outcome: Outcome, started: float) -> None:
         return
     frame.paused.pop(node.id, None)
     frame.finished.add(node.id)
-    if outcome.result is not None:
-        node.write(frame.scope.outputs, outcome.result)
     if error is None:
+        node.write(frame.scope.outputs, outcome.result or {})
         advance(frame, node, outcome.branch)
         return
     frame.error = error
     if frame.parent is None:
         request.error = error
-    if caught:
-        node.write(frame.scope.outputs, {"system_error_text": error})
+    node.write(frame.scope.outputs, {**(outcome.result or {}), "system_error_text": error})
     advance(frame, node, CATCH if caught else NOWHERE)
 
 

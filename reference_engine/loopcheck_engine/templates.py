@@ -1,12 +1,12 @@
 """Expands `{{variable}}` and `{{$node.output$}}` in text."""
 
 import re
-from collections.abc import Callable, Container, Mapping
-from typing import Any
+from collections.abc import Callable
+from typing import Any, Protocol
 
 from .errors import NodeError
 from .frame import Scope
-from .program import VARIABLES, Getter
+from .program import Getter
 from .values import render
 
 MAX_ROUNDS = 11
@@ -14,63 +14,69 @@ MAX_TEXT_LENGTH = 10_000_000
 
 _VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
 _OUTPUT = re.compile(r"\{\{\$([^.{}]+)\.([^${}]+)\$\}\}")
+_EITHER = re.compile(f"{_OUTPUT.pattern}|{_VARIABLE.pattern}")
 
-Lookup = Callable[[str, str], Getter]
+
+class Placeholders(Protocol):
+    def output_placeholder(self, node_id: str, output_id: str) -> Getter: ...
+
+    def variable_placeholder(self, key: str) -> Getter: ...
 
 
-def compile_template(text: str, lookup: Lookup, system_keys: Container[str]) -> Getter:
+def compile_template(text: str, names: Placeholders) -> Getter:
     """Resolve the placeholders of a text once. Only values that bring in more of them need a search at run time."""
-
-    def expand_fully(scope: Scope) -> str:
-        return _expand(text, scope, lookup, system_keys)
-
-    head, *rest = _OUTPUT.split(text)
-    if "{{" in head or any("{{" in literal for literal in rest[2::3]):
-        return expand_fully
-    parts = [(lookup(rest[at], rest[at + 1]), rest[at + 2]) for at in range(0, len(rest), 3)]
+    head, *rest = _EITHER.split(text)
+    parts = [
+        (names.variable_placeholder(key) if key else names.output_placeholder(node_id, output_id), literal)
+        for node_id, output_id, key, literal in zip(rest[::4], rest[1::4], rest[2::4], rest[3::4], strict=True)
+    ]
 
     def expand(scope: Scope) -> str:
         result = head
         for getter, literal in parts:
             value = getter(scope)
             result += (value if type(value) is str else render(value)) + literal
-        return expand_fully(scope) if "{{" in result or len(result) > MAX_TEXT_LENGTH else result
+            if len(result) > MAX_TEXT_LENGTH:
+                raise _too_long()
+        return _expand_repeatedly(text, scope, names) if "{{" in result else result
 
     return expand
 
 
-def fill(text: str, values: Mapping[str, Any]) -> str:
-    """Replace each `{{key}}` that `values` has."""
-    return _substitute(_VARIABLE, text, lambda match: render(values[match[1]]) if match[1] in values else match[0])
-
-
-def _expand(text: str, scope: Scope, lookup: Lookup, system_keys: Container[str]) -> str:
-    def variable(match: re.Match[str]) -> str:
-        key = match[1]
-        if key in system_keys:
-            return render(lookup(VARIABLES, key)(scope))
-        return render(scope.variables[key]) if key in scope.variables else match[0]
-
-    def output(match: re.Match[str]) -> str:
-        return render(lookup(match[1], match[2])(scope))
-
+def fill_variables(text: str, value_of: Callable[[str], Any]) -> str:
+    """Replace each `{{key}}`, and those that the values bring in."""
     for _ in range(MAX_ROUNDS):
-        before, text = text, _substitute(_OUTPUT, _substitute(_VARIABLE, text, variable), output)
-        if text == before or "{{" not in text:
+        before, text = text, _substitute(_VARIABLE, text, value_of)
+        if text == before:
             break
     return text
 
 
-def _substitute(pattern: re.Pattern[str], text: str, replace: Callable[[re.Match[str]], str]) -> str:
-    """`re.sub` that gives up early, since an answer that quotes its own placeholder grows exponentially."""
+def _expand_repeatedly(text: str, scope: Scope, names: Placeholders) -> str:
+    """As in FastGPT, a further round needs a `{{$`, so a `{{key}}` alone in an output stays as it is."""
+    for _ in range(MAX_ROUNDS):
+        filled = fill_variables(text, lambda key: names.variable_placeholder(key)(scope))
+        text = _substitute(_OUTPUT, filled, lambda node_id, key: names.output_placeholder(node_id, key)(scope))
+        if text == filled or "{{$" not in text:
+            break
+    return text
+
+
+def _substitute(pattern: re.Pattern[str], text: str, value_of: Callable[..., Any]) -> str:
+    """Gives up early, since values that quote each other's placeholders grow exponentially."""
     length = len(text)
 
-    def counted(match: re.Match[str]) -> str:
+    def replace(match: re.Match[str]) -> str:
         nonlocal length
-        replacement = replace(match)
+        value = value_of(*match.groups())
+        replacement = match[0] if isinstance(value, str) and match[0] in value else render(value)
         length += len(replacement) - len(match[0])
         if length > MAX_TEXT_LENGTH:
-            raise NodeError(f"expanding the text would exceed the limit of {MAX_TEXT_LENGTH} characters")
+            raise _too_long()
         return replacement
 
-    return pattern.sub(counted, text)
+    return pattern.sub(replace, text)
+
+
+def _too_long() -> NodeError:
+    return NodeError(f"expanding the text would exceed the limit of {MAX_TEXT_LENGTH} characters")

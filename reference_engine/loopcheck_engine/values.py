@@ -23,7 +23,7 @@ _WHITESPACE = "\t\n\v\f\r \xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".j
 _DECIMAL = re.compile(r"[+-]?(Infinity|([0-9]+(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?)")
 _PREFIXED = re.compile(r"0([xX][0-9a-fA-F]+|[oO][0-7]+|[bB][01]+)")
 _ARRAY_INDEX = re.compile(r"0|[1-9][0-9]{0,8}")
-_EXACT_INTEGERS = 2**53
+EXACT_INTEGERS = 2**53
 
 
 def trim(text: str) -> str:
@@ -36,22 +36,22 @@ def utf16_length(text: str) -> int:
 
 def truthy(value: Any) -> bool:
     """`Boolean(value)`: empty arrays and objects are true, NaN is false."""
-    if isinstance(value, list | dict):
+    if isinstance(value, (list, dict)):
         return True
     return value is not MISSING and bool(value) and value == value
 
 
 def tidy(number: float) -> float:
     """Give a computed number the form that it would have after a trip through JavaScript's JSON."""
-    if -_EXACT_INTEGERS <= number <= _EXACT_INTEGERS:
-        return int(number) if number == int(number) else number
+    if -EXACT_INTEGERS <= number <= EXACT_INTEGERS:
+        return number if number % 1 else int(number)
     # Through Decimal, an integer too large for a float becomes infinite instead of raising.
     return float(Decimal(number))
 
 
 def to_number(value: Any) -> float:
     """`Number(value)`."""
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return tidy(value)
     if value is None:
         return 0
@@ -78,7 +78,7 @@ def to_string(value: Any) -> str:
         return value
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, int | float):
+    if isinstance(value, (int, float)):
         return number_text(value)
     if isinstance(value, list):
         return ",".join("" if item is None else to_string(item) for item in value)
@@ -91,7 +91,9 @@ def render(value: Any) -> str:
     """The text that a placeholder shows."""
     if isinstance(value, str):
         return value
-    if isinstance(value, list | dict):
+    if type(value) is int and -EXACT_INTEGERS <= value <= EXACT_INTEGERS:
+        return str(value)
+    if isinstance(value, (list, dict)):
         return stringify(value)
     return "" if value is MISSING else to_string(value)
 

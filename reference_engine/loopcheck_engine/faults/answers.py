@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from ..errors import AnswerError
 from ..frame import Frame
 from ..pausing.asks import Ask, Asks, read_form
 from ..pausing.chat_layer import ChatLayer
@@ -42,11 +43,11 @@ class ResumeFlagLeaks(Asks):
 
 @fault("falsy-answer-ignored", "asked-once", "falsy-answer")
 class FalsyAnswerIgnored(Asks):
-    """A form counts as answered only if some field is truthy."""
+    """A form is refused as empty unless some field is truthy."""
 
     def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
         if node.kind == "formInput" and not any(read_form(frame.request.answers.get(pause["id"], "")).values()):
-            return Outcome(None, pause=pause)
+            raise AnswerError("the form has no answer")
         return super().resume(frame, node, pause)
 
 

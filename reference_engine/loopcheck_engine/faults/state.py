@@ -75,11 +75,6 @@ def _with_outputs(body: Body, outputs: Json) -> Body:
     return {**body, "level": {**body["level"], "outputs": outputs}}
 
 
-def _made_by_the_body(node: Node, outputs: Json) -> Json:
-    given = node.plan.start.slots.values()
-    return {slot: value for slot, value in outputs.items() if slot not in given}
-
-
 @fault("sibling-item-wiped", "variable-preserved", "sibling-state-wiped")
 class SiblingItemWiped(ParallelRuns):
     """Saving after one concurrent item was answered clears the outputs of those still paused."""
@@ -92,17 +87,17 @@ class SiblingItemWiped(ParallelRuns):
         return outcome
 
     def _wiped(self, node: Node, body: Body) -> Body:
-        outputs = body["level"]["outputs"]
-        lost = _made_by_the_body(node, outputs)
-        return _with_outputs(body, {slot: value for slot, value in outputs.items() if slot not in lost})
+        given = node.plan.start.slots.values()
+        return _with_outputs(body, {slot: value for slot, value in body["level"]["outputs"].items() if slot in given})
 
 
 @fault("items-share-outputs", "run-isolation", "sibling-state-wiped")
 class ItemsShareOutputs(ParallelRuns):
-    """Paused concurrent items save their nodes' outputs under the same keys, so the last item's win."""
+    """Paused concurrent items save their service nodes' results under the same keys, so the last item's win."""
 
     def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
-        shared = _made_by_the_body(node, pause["bodies"][-1]["level"]["outputs"])
+        cached = {slot for child in node.children if child.is_service for slot in child.slots.values()}
+        shared = {slot: value for slot, value in pause["bodies"][-1]["level"]["outputs"].items() if slot in cached}
         mixed = [_with_outputs(body, body["level"]["outputs"] | shared) for body in pause["bodies"]]
         return super().resume(frame, node, {**pause, "bodies": mixed})
 
@@ -138,11 +133,11 @@ class OuterIndexZeroLost(Levels):
 
 @fault("looped-child-forgets-answer", "variable-preserved", "child-result-stale")
 class LoopedChildForgetsAnswer(Calls):
-    """From a loop's second iteration on, a child app that pauses again keeps the outputs of its first snapshot."""
+    """Inside a loop, a child app that pauses again keeps the outputs of its first snapshot."""
 
     def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
         outcome = super().resume(frame, node, pause)
-        if frame.iteration > 1 and outcome.pause and "bodies" in outcome.pause:
+        if frame.iteration and outcome.pause and "bodies" in outcome.pause:
             body = _with_outputs(outcome.pause["bodies"][0], pause["bodies"][0]["level"]["outputs"])
             outcome.pause = with_body(outcome.pause, level=body["level"])
         return outcome

@@ -1,10 +1,10 @@
 """Start, end, reply and text nodes."""
 
 from ..conversion import coerce
-from ..frame import Frame
+from ..frame import Frame, Scope
 from ..program import ONWARD, Json, Node, Step
 from ..references import Linker
-from ..templates import fill
+from ..templates import fill_variables
 from ..values import MISSING, render, stringify
 
 Done = tuple[str, float, Json | None]
@@ -58,6 +58,10 @@ def loop_end(node: Node, linker: Linker) -> Step:
     return step
 
 
+def nothing(node: Node, linker: Linker) -> Step:
+    return lambda frame: DONE
+
+
 def loop_break(node: Node, linker: Linker) -> Step:
     return _set_stop
 
@@ -87,13 +91,18 @@ def text_editor(node: Node, linker: Linker) -> Step:
     # Older exports declare inputs of their own and show them as {{key}}.
     own = {key: linker.input(node, key) for key in node.inputs if not key.startswith("system_")}
 
+    def placeholder(key: str, scope: Scope) -> object:
+        if key in own and key not in scope.variables:
+            return _indented(own[key](scope))
+        return linker.variable_placeholder(key)(scope)
+
     def step(frame: Frame) -> Done:
         scope = frame.scope
         text = read(scope)
         if type(text) is not str:
             text = render(text)
-        if own:
-            text = fill(text, {key: _indented(getter(scope)) for key, getter in own.items()})
+        if "{{" in text:
+            text = fill_variables(text, lambda key: placeholder(key, scope))
         if slot:
             scope.outputs[slot] = text
         return ONWARD, 0, {"textOutput": text}

@@ -10,7 +10,7 @@ from ..frame import Frame, Scope
 from ..program import ONWARD, VARIABLES, Getter, Json, Node, Step
 from ..references import SYSTEM_VARIABLES, Linker, constant, find_output, is_pair
 from ..shapes import objects, optional
-from ..values import MISSING, tidy, to_number, truthy
+from ..values import EXACT_INTEGERS, MISSING, tidy, to_number, truthy
 
 Setter = Callable[[Scope, Any], Any]
 
@@ -113,11 +113,13 @@ def _arithmetic(symbol: str, old: Getter, operand: Getter) -> Getter:
 
     def compute(scope: Scope) -> Any:
         left, right = old(scope), operand(scope)
-        if type(right) is not int:
+        if type(right) is not int or not -EXACT_INTEGERS <= right <= EXACT_INTEGERS:
             right = _number_or_zero(right)
         if divides and not right:
             return left
-        return tidy(apply(left if type(left) is int else _number_or_zero(left), right))
+        if type(left) is not int or not -EXACT_INTEGERS <= left <= EXACT_INTEGERS:
+            left = _number_or_zero(left)
+        return tidy(apply(left, right))
 
     return compute
 

@@ -71,8 +71,7 @@ class Levels:
             self.resume_node(frame, frame.workflow.nodes[pause["node"]], pause)
             if request.halted:
                 return
-        if frame.edges:
-            drain(frame)
+        drain(frame)
 
     def answered(self, frame: Frame) -> list[Pause]:
         pauses = list(frame.paused.values())
@@ -90,7 +89,7 @@ class Levels:
         except NodeError as error:
             outcome = Outcome(pause["row"], error.points, error=error.message)
         settle(frame, node, outcome, started)
-        if node.id in frame.edges:
+        if True in frame.edges.get(node.id, {}).values():
             # An edge arrived while the node was paused, and had to wait for it.
             frame.queue.append(node)
 

@@ -73,10 +73,9 @@ class LoopRuns:
             record_iteration(body, outcome.row, seconds, None, None)
             outcome.pause, outcome.result = self.save(body, node, items, outcome.row), None
             return True
-        fields = None
+        fields = {"loopInputValue": items[body.iteration - 1]} if items else {}
         if node.plan.custom_outputs:
-            outcome.result = custom_outputs(node.plan, body)
-            fields = {"loopOutputValue": outcome.result}
+            outcome.result = fields["loopOutputValue"] = custom_outputs(node.plan, body)
         record_iteration(body, outcome.row, seconds, body.error, fields)
         if body.error is not None:
             outcome.error = body.error
