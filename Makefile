@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 MASTRA := tests/adapters/mastra
 
-.PHONY: run test test-engines lint bench
+.PHONY: run test test-engines lint bench speed-gate
 
 run: $(VENV)/.run
 	$(BIN)/loopcheck run $(ARGS)
@@ -22,6 +22,15 @@ lint: $(VENV)/.engines $(VENV)/.bench
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+# graphon's figure needs a Python that has loopcheck and graphon, such as the one of `make test-engines`.
+GRAPHON_PYTHON ?= $(BIN)/python
+bench: $(VENV)/.bench
+	$(BIN)/python -m benchmarks --graphon-python $(GRAPHON_PYTHON) $(ARGS)
+
+BASE ?= main
+speed-gate: $(VENV)/.run
+	$(BIN)/python -m benchmarks.gate $(BASE)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -9,6 +9,8 @@ from benchmarks.work import Work
 PEERS: Final = {"Burr": "on_burr", "LangGraph": "on_langgraph", "pydantic-graph": "on_pydantic_graph"}
 PAUSING_PEERS: Final = ("Burr", "LangGraph")
 OURS: Final = "loopcheck"
+WITH_ROWS: Final = "loopcheck with rows"
+BURR_REUSED: Final = "Burr reusing its Application"
 FLOOR: Final = "plain loop"
 COMPARED_ITERATIONS: Final = (1, 100)
 
@@ -33,7 +35,8 @@ WORKLOADS: Final[dict[str, tuple[str] | tuple[str, int]]] = {
         for name in (*PAUSING_PEERS, FLOOR)
         for iteration in COMPARED_ITERATIONS
     },
-    **_curve(f"resume/{OURS} with rows", "on_reference:resume_with_rows", (1, 10, 100, 1_000, 10_000)),
+    **_curve(f"resume/{BURR_REUSED}", "peers.on_burr:resume_reusing", COMPARED_ITERATIONS),
+    **_curve(f"resume/{WITH_ROWS}", "on_reference:resume_with_rows", (1, 10, 100, 1_000, 10_000)),
     **_curve("depth", "on_reference:resume_at_depth", range(1, 9)),
     **_curve("iterations", "on_reference:straight", (10, 100, 1_000, 10_000, 100_000)),
     **_curve("surrounded", "on_reference:surrounded", (10, 100, 1_000, 10_000)),
@@ -45,6 +48,7 @@ WORKLOADS: Final[dict[str, tuple[str] | tuple[str, int]]] = {
     "stage/run": ("stages:run",),
     "stage/judge": ("stages:judge",),
     "stage/shrink": ("stages:shrink",),
+    "case/fixed": ("stages:fixed_case",),
     "case/campaign": ("stages:campaign",),
     "case/yardstick": ("yardstick:plain_hypothesis",),
 }

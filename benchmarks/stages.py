@@ -1,6 +1,7 @@
 """The harness on the reference engine: each stage of a case, and the whole default campaign."""
 
 from functools import cache
+from itertools import islice
 from typing import Final
 
 import loopcheck
@@ -11,9 +12,11 @@ from loopcheck.examiner import Examiner
 from loopcheck.finding import investigate
 from loopcheck.probe import Probe
 from loopcheck.runner import Subject, execute
+from loopcheck_strategies.case import Case, Move, Script
 from loopcheck_strategies.grammar import Drawn, Grammar
+from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Parallel, Ref, Repeat, Set, Task, Workflow
 
-_CASES: Final = 50
+_CASES: Final = 200
 _FINDINGS: Final = 3
 _FAULT: Final = "inner-outputs-lost"
 
@@ -54,13 +57,29 @@ def judge() -> Work:
 
 def shrink() -> Work:
     examiner = Examiner(Subject(ReferenceAdapter([_FAULT])))
-    failures = [examination for examination in map(examiner.examine, _cases()) if examination.violations][:_FINDINGS]
+    failures = list(islice((one for one in map(examiner.examine, _cases()) if one.violations), _FINDINGS))
 
     def shrink_all() -> list[int]:
         return [investigate(examiner, failure, failure.violations[0], 0).steps for failure in failures]
 
     assert sum(shrink_all()) < sum(failure.drawn.case.workflow.size for failure in failures), "nothing was shrunk"
     return Work(shrink_all, len(failures))
+
+
+def _typical_case() -> Case:
+    item, answer, total = Ref("item", "each1"), Ref("output", "ask1"), Ref("variable", "total1")
+    inner = Repeat("repeat1", 2, (Task("task2", (item, answer)), Set("set1", "total1", Const(1), add=True)))
+    branch = If("if1", Condition(item, "b"), (Ask("ask2"),), (Task("task3", (total,)),))
+    each = ForEach("each1", Const(["a", "b"]), (Task("task1", (item,)), Ask("ask1"), inner, branch))
+    fork = Parallel("parallel1", ((Ask("ask3"),), (Task("task4", (total,)),)))
+    return Case(Workflow((each, fork), {"total1": 0}), Script(moves=(Move(cold=True), Move("bare"))))
+
+
+def fixed_case() -> Work:
+    """All but generation, on a case that does not change with the grammar. It is made anew, so no cache has it."""
+    examiner = Examiner(Subject(ReferenceAdapter()))
+    assert not examiner.examine(Drawn.of(_typical_case())).violations
+    return Work(lambda: examiner.examine(Drawn.of(_typical_case())))
 
 
 def campaign() -> Work:

@@ -49,13 +49,32 @@ class _Conversation:
         return answer_until(self, to_json(State({"iterations": 0, "answer": ""}).serialize()).decode(), iteration)
 
     def cycle(self, saved: str, answer: str) -> str | Ended:
-        application = _application(self._graph, "ask", State.deserialize(from_json(saved)))
+        application = self._holding(State.deserialize(from_json(saved)))
         application.step(inputs={"answer": answer})
         state = application.state
         if application.has_next_action():
             return to_json(state.serialize()).decode()
         return Ended(state["iterations"], state["answer"])
 
+    def _holding(self, state: State[Any]) -> Application[Any]:
+        return _application(self._graph, "ask", state)
+
+
+class _ReusedConversation(_Conversation):
+    """Outside the rules, since an `Application` is one run and not a compiled graph. It is shown for comparison."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._application = super()._holding(State())
+
+    def _holding(self, state: State[Any]) -> Application[Any]:
+        self._application.update_state(state)
+        return self._application
+
 
 def resume(iteration: int) -> Work:
     return resuming(_Conversation(), iteration)
+
+
+def resume_reusing(iteration: int) -> Work:
+    return resuming(_ReusedConversation(), iteration)

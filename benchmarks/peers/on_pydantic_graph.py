@@ -1,24 +1,48 @@
 """pydantic-graph, with instrumentation off and one event loop for all runs. It has no pause."""
 
 import asyncio
-from itertools import pairwise
+from dataclasses import dataclass
 
-from pydantic_graph import GraphBuilder, StepContext
+from pydantic_graph import BaseNode, End, GraphBuilder, GraphRunContext
 
-from benchmarks.work import BODY_NODES, NODES, Work, bump, dispatching
+from benchmarks.work import NODES, Work, bump, dispatching
 
 
-async def _node(ctx: StepContext[None, None, int]) -> int:
-    return bump(ctx.inputs)
+@dataclass
+class _Node(BaseNode[None, None, int]):
+    n: int
+
+
+class _First(_Node):
+    async def run(self, ctx: GraphRunContext) -> "_Second":
+        return _Second(bump(self.n))
+
+
+class _Second(_Node):
+    async def run(self, ctx: GraphRunContext) -> "_Third":
+        return _Third(bump(self.n))
+
+
+class _Third(_Node):
+    async def run(self, ctx: GraphRunContext) -> "_Fourth":
+        return _Fourth(bump(self.n))
+
+
+class _Fourth(_Node):
+    async def run(self, ctx: GraphRunContext) -> "_Fifth":
+        return _Fifth(bump(self.n))
+
+
+class _Fifth(_Node):
+    async def run(self, ctx: GraphRunContext) -> _First | End[int]:
+        n = bump(self.n)
+        return _First(n) if n < NODES else End(n)
 
 
 def dispatch() -> Work:
-    builder = GraphBuilder(name="loop", input_type=int, output_type=int, auto_instrument=False)
-    steps = [builder.step(_node, node_id=f"node{number}") for number in range(BODY_NODES)]
-    builder.add_edge(builder.start_node, steps[0])
-    for source, target in pairwise(steps):
-        builder.add_edge(source, target)
-    again = builder.match(int, matches=lambda n: n < NODES).to(steps[0])
-    builder.add_edge(steps[-1], builder.decision().branch(again).branch(builder.match(int).to(builder.end_node)))
+    builder = GraphBuilder(name="loop", input_type=_First, output_type=int, auto_instrument=False)
+    for node in (_First, _Second, _Third, _Fourth, _Fifth):
+        builder.add(builder.node(node))
+    builder.add(builder.edge_from(builder.start_node).to(_First))
     graph, runner = builder.build(), asyncio.Runner()
-    return dispatching(lambda: runner.run(graph.run(inputs=0)))
+    return dispatching(lambda: runner.run(graph.run(inputs=_First(0))))

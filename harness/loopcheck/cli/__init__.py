@@ -5,12 +5,21 @@ from typing import Annotated
 
 import typer
 
-from loopcheck.cli import audit, play, run, saved_case, selftest, serve
+from loopcheck.cli import audit, bench, play, run, saved_case, selftest, serve
 from loopcheck.errors import UsageError
 from loopcheck.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (run.run, saved_case.replay, saved_case.export, selftest.selftest, play.play, audit.audit, serve.serve):
+for command in (
+    run.run,
+    saved_case.replay,
+    saved_case.export,
+    selftest.selftest,
+    bench.bench,
+    play.play,
+    audit.audit,
+    serve.serve,
+):
     app.command()(command)
 
 

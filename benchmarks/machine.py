@@ -1,0 +1,27 @@
+"""Where and on what the figures were measured."""
+
+import subprocess
+from importlib.metadata import version
+from pathlib import Path
+from typing import Final
+
+_PACKAGES: Final = (
+    "loopcheck",
+    "apache-burr",
+    "langgraph",
+    "pydantic-graph",
+    "pydantic",
+    "hypothesis",
+    "deepdiff",
+    "pytest-benchmark",
+)
+
+
+def revision() -> str:
+    command = ["git", "rev-parse", "--short", "HEAD"]
+    done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True, check=False)
+    return done.stdout.strip() or "unknown"
+
+
+def versions() -> dict[str, str]:
+    return {name: version(name) for name in _PACKAGES}

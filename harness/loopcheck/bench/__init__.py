@@ -1,0 +1,1 @@
+"""`loopcheck bench`: growth curves of any engine, through its adapter."""

@@ -1,0 +1,72 @@
+"""The curves as a table, and as JSON."""
+
+import json
+import platform
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Final
+
+from rich import box
+from rich.console import Group
+from rich.table import Column, Table
+from rich.text import Text
+
+from loopcheck.adapter import Adapter
+from loopcheck.bench.measure import Measured
+from loopcheck.text import printable
+
+_FORMAT: Final = 1
+_STEEP: Final = 2
+_LEGEND: Final = (
+    "Times are the least of all runs, in microseconds. Growth is against the smallest size: 1.0x is flat.\n"
+    "CPU time is this process's, so for an engine in another process, read the wall time."
+)
+
+
+def as_json(adapter: Adapter, results: Sequence[Measured]) -> str:
+    curves = [
+        {
+            "name": result.curve.name,
+            "unit": result.curve.unit,
+            "size_is": result.curve.size_is,
+            "points": [asdict(point) for point in result.points],
+            "note": result.note,
+            "wrong": result.wrong,
+        }
+        for result in results
+    ]
+    engine = {"engine": adapter.name, "version": adapter.version, "python": platform.python_version()}
+    return json.dumps({"format": _FORMAT, **engine, "curves": curves}, indent=2)
+
+
+def as_table(adapter: Adapter, results: Sequence[Measured]) -> Group:
+    figures = (Column(name, justify="right") for name in ("Size", "Wall", "Growth", "CPU", "Growth", "Saved bytes"))
+    table = Table("Workload", *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for result in results:
+        curve = result.curve
+        labels = iter(
+            (Text(curve.name, "bold"), Text(f"  per {curve.unit}", "dim"), Text(f"  by {curve.size_is}", "dim"))
+        )
+        for point in result.points:
+            first = result.points[0]
+            saved = "" if point.saved_bytes is None else f"{point.saved_bytes:,}"
+            times = (*_cells(point.wall_us, first.wall_us), *_cells(point.cpu_us, first.cpu_us))
+            table.add_row(next(labels, ""), f"{point.size:,}", *times, saved)
+        for label in labels if result.points else ():
+            table.add_row(label)
+        table.add_section()
+    notes = [
+        Text(printable(f"{result.curve.name}: {result.note}"), "red" if result.wrong else "yellow")
+        for result in results
+        if result.note
+    ]
+    title = Text(printable(f"loopcheck bench: {adapter.name} {adapter.version}\n"), "bold")
+    return Group(title, table, "", *notes, Text(_LEGEND, "dim"))
+
+
+def _cells(microseconds: float, at_smallest: float) -> tuple[str, Text]:
+    figure = f"{microseconds:,.{1 if microseconds < 100 else 0}f}"
+    if not at_smallest:  # a CPU clock too coarse for this workload
+        return figure, Text()
+    growth = microseconds / at_smallest
+    return figure, Text(f"{growth:,.1f}x", "yellow" if growth > _STEEP else "")

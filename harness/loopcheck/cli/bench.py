@@ -1,0 +1,45 @@
+"""`loopcheck bench`."""
+
+from typing import Annotated
+
+from typer import Exit, Option
+
+from loopcheck.cli.options import Command, EngineName, Faults, Url, settings_from
+
+
+def bench(
+    seconds: Annotated[float, Option(metavar="S", help="Leave out the sizes that do not fit in this time.")] = 60,
+    as_json: Annotated[bool, Option("--json", help="Print JSON instead of a table.")] = False,
+    engine: EngineName = None,
+    faults: Faults = None,
+    command: Command = None,
+    url: Url = None,
+) -> None:
+    """Time an engine's dispatch and resume, and show how they grow with the workflow."""
+    import sys
+    from contextlib import redirect_stdout
+
+    from rich.console import Console
+    from rich.progress import track
+
+    from loopcheck.api import examiner_for
+    from loopcheck.bench import output
+    from loopcheck.bench.curves import CURVES
+    from loopcheck.bench.measure import measure
+    from loopcheck.smoke import smoke_test
+
+    settings, _ = settings_from(engine, faults, command, url, seconds=seconds)
+    stderr = Console(stderr=True)
+    # What an engine prints must not end up in the JSON.
+    with redirect_stdout(sys.stderr), examiner_for(settings) as examiner:
+        smoke_test(examiner)
+        adapter = examiner.subject.adapter
+        curves = measure(adapter, seconds)
+        results = list(
+            track(curves, "Timing", len(CURVES), console=stderr, transient=True, disable=not stderr.is_terminal)
+        )
+    if as_json:
+        print(output.as_json(adapter, results))
+    else:
+        Console(highlight=False).print(output.as_table(adapter, results))
+    raise Exit(1 if any(result.wrong for result in results) else 0)
