@@ -30,6 +30,10 @@ class Pending:
     lane: Lane = ()
 
 
+def distinct(pending: Sequence[Pending]) -> Sequence[Pending]:
+    return list({(ask.step, ask.lane, ask.id): ask for ask in pending}.values()) if len(pending) > 1 else pending
+
+
 @dataclass(slots=True)
 class Answer:
     """A value for the ask `id` or, if that is None, a bare one. `step` tells a form from a select."""

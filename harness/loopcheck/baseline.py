@@ -95,7 +95,7 @@ def _load_known(path: Path) -> KnownCase:
     return KnownCase(path, case, bug, known.signatures[0], known.flaky)
 
 
-def finding_document(finding: Finding, case: Case | None = None) -> str:
+def finding_document(finding: Finding) -> str:
     """A case file that also says what it shows. Copied into a baseline's folder, it is a known bug."""
     signatures = [finding.signature, *sorted(finding.bug.signatures - {finding.signature})]
     known: dict[str, Any] = {
@@ -104,7 +104,7 @@ def finding_document(finding: Finding, case: Case | None = None) -> str:
         "trigger": sorted(finding.bug.trigger),
         "flaky": finding.kind == "flaky",
     }
-    return dump_document({"format": FORMAT, "finding": known} | case_to_json(case or finding.case))
+    return dump_document({"format": FORMAT, "finding": known} | case_to_json(finding.case))
 
 
 def save_baseline(

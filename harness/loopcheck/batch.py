@@ -125,9 +125,9 @@ class Workbench:
 
     def _nearer_the_cause(self, examination: Examination) -> Examination:
         """A wrong turn may follow from a wrong value that no task read. If so, report the value."""
-        first = examination.violations[0]
+        first = next((found for found in examination.violations if found.spreads), examination.violations[0])
         if first.about_a_value or first.error or first.step_kind == "total" or examination.hung:
             return examination
         case = variations.witnessed(examination.drawn.case)
         closer = self.examiner.examine(Drawn.of(case)) if case else None
-        return closer if closer and closer.violations and closer.violations[0].about_a_value else examination
+        return closer if closer and any(found.about_a_value for found in closer.causes) else examination

@@ -10,6 +10,7 @@ from loopcheck.baseline import Baseline, KnownCase, load_baseline, save_baseline
 from loopcheck.batch import Batch, BatchResult, Workbench
 from loopcheck.events import Event, Progressed, Started
 from loopcheck.examiner import Examination
+from loopcheck.families import could_explain, group
 from loopcheck.finding import Finding
 from loopcheck.history import Breakdown, History, Request, Turn
 from loopcheck.invariants import Evidence, judge
@@ -19,17 +20,18 @@ from loopcheck.report import Replayed, Report
 from loopcheck.search import Search
 from loopcheck.settings import Settings
 from loopcheck.smoke import smoke_test
-from loopcheck.workers import start_workers
+from loopcheck.workers import pickled, start_workers
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.support import unsupported
 
+_CASES_TO_CONFIRM: Final = 3
 _MAX_HANGS: Final = 10
 _QUIET_ROUNDS: Final = 3
 _MAX_ROUNDS: Final = 20
 
 
 class Campaign:
-    """`report` is valid from the moment that the campaign is made, so that nothing is lost however `run` ends."""
+    """`report` holds all that was found however `run` ends."""
 
     def __init__(self, settings: Settings, listener: Callable[[Event], None] = lambda event: None) -> None:
         self._started = time.time()
@@ -40,6 +42,8 @@ class Campaign:
         self._hangs = 0
         folder = settings.baseline
         self._baseline = load_baseline(folder, may_be_new=settings.update_baseline) if folder else Baseline()
+        # Before the adapter is used, and holds caches and connections.
+        self._for_workers = pickled(settings) if settings.workers > 1 or settings.scheduler else b""
         bench = self._bench = Workbench(settings, lambda: self._interrupted)
         self._ledger = Ledger(bench.examiner, listener, lambda: self._interrupted)
         self.report = Report(
@@ -49,7 +53,6 @@ class Campaign:
             settings.engine_options(),
             bench.examiner.invariants,
             settings.seed,
-            findings=self._ledger.findings,
             unfinished="the campaign did not finish",
         )
 
@@ -63,10 +66,13 @@ class Campaign:
             self._emit(Started(report.engine, report.version, settings.seed, settings.case_limit, settings.seconds))
             smoke_test(self._bench.examiner)
             self._replay_baseline()
-            with closing(start_workers(self._bench)) as workers:
+            with closing(start_workers(self._bench, self._for_workers)) as workers:
                 self._search_in_rounds(Search(workers, self._bench.adapter.concurrency, self._should_stop))
         finally:
             report.seconds = time.time() - self._started
+            report.findings = group(
+                [finding for finding in self._ledger.findings if not self._is_rare_variant(finding)]
+            )
             self._bench.close()
         if self._interrupted:
             report.unfinished = "the campaign was interrupted"
@@ -74,9 +80,19 @@ class Campaign:
             report.unfinished = f"the campaign stopped after {self._hangs} cases hung" if self._gave_up else None
         if settings.baseline and settings.update_baseline and not self._interrupted:
             outdated = [known.path for known in report.baseline if known.stale]
-            save_baseline(settings.baseline, report.engine, report.capabilities, report.findings, outdated)
+            save_baseline(settings.baseline, report.engine, report.capabilities, self._ledger.findings, outdated)
             report.baseline_updated = True
         return report
+
+    def _is_rare_variant(self, finding: Finding) -> bool:
+        """A known bug has a long tail of rare symptoms, which no baseline holds in full. A new bug shows again."""
+        if self._settings.update_baseline or not finding.found_at or finding.failing_cases >= _CASES_TO_CONFIRM:
+            return False
+        for known in self.report.baseline:
+            if known.finding and could_explain(known.finding, finding):
+                known.rare_variants.append(finding)
+                return True
+        return False
 
     @property
     def _gave_up(self) -> bool:
@@ -112,6 +128,7 @@ class Campaign:
             examination = examiner.examine(drawn)
             if violation := examination.shows(known.signature):
                 replayed.finding = Finding.unshrunk(examination, violation, 0, "flaky" if known.flaky else "steady")
+                replayed.finding.bug = known.bug
                 return examination
         if not known.flaky:
             replayed.stale = "now fails in another way" if examination.violations else "now passes"

@@ -64,13 +64,13 @@ class Examiner:
         violations = together.violations if self.invariants is BUILT_IN else judge(together.evidence)
         if not violations:
             return together
-        first = violations[0]
-        alone = judge(self._gather(variations.alone(together.drawn, first.run)))
-        if any(violation.signature == first.signature for violation in alone):
-            return together
+        first = next((violation for violation in violations if violation.spreads), violations[0])
+        for solo in variations.alone(together.drawn, first.run):
+            if any(found.signature == first.signature or found.spreads for found in judge(self._gather(solo))):
+                return together
         sentence = f"Only beside another run: {first.sentence}"
         leak = replace(
             first, invariant="run-isolation", symptom="runs-interfere", step_kind="run", error="", sentence=sentence
         )
-        rest = [replace(violation, consequence=True) for violation in together.violations if violation is not first]
+        rest = [replace(violation, consequence=True) for violation in together.violations if violation != first]
         return Examination(together.drawn, together.evidence, [leak, *rest])

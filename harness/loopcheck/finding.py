@@ -32,7 +32,7 @@ class Finding:
     original_steps: int
     shrink_runs: int = 0
     failing_cases: int = 1
-    variants: list[Case] = field(default_factory=list)
+    variants: "list[Finding]" = field(default_factory=list)
     """Other shrunk cases of the same bug."""
 
     @classmethod
@@ -63,9 +63,9 @@ class Finding:
     def consequences(self) -> list[Violation]:
         return [violation for violation in self.examination.violations if violation is not self.violation]
 
-    def file_name(self, case: Case | None = None) -> str:
+    def file_name(self) -> str:
         """Follows the content, so that the same case keeps its name and no other takes it."""
-        digest = hashlib.sha256((dump_case(case or self.case) + str(self.signature)).encode()).hexdigest()
+        digest = hashlib.sha256((dump_case(self.case) + str(self.signature)).encode()).hexdigest()
         return f"{self.invariant}-{digest[:8]}.json"
 
 

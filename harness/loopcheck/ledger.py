@@ -1,6 +1,7 @@
-"""Keeps each distinct bug once. Fed in case order, it gives the same findings however the cases were run."""
+"""Shrinks each pair of signature and trigger once. Fed in case order, it gives the same however the cases ran."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from loopcheck.events import Event, Found, Shrinking
 from loopcheck.examiner import Examination, Examiner
@@ -37,7 +38,7 @@ def _merge(old: Finding, new: Finding) -> None:
     old.bug = old.bug.widened(new.bug)
     old.failing_cases += 1
     if new.steps < old.steps and new.signature == old.signature:
-        old.variants.append(old.case)
+        old.variants.append(replace(old, variants=[]))
         old.examination, old.violation, old.kind = new.examination, new.violation, new.kind
-    elif repr(new.case) not in map(repr, (old.case, *old.variants)):
-        old.variants.append(new.case)
+    elif new.file_name() not in [member.file_name() for member in (old, *old.variants)]:
+        old.variants.append(new)

@@ -29,6 +29,8 @@ class Replayed:
     finding: Finding | None
     """The known bug as it showed this time."""
     waived: int = 0
+    rare_variants: list[Finding] = field(default_factory=list)
+    """Symptoms that the baseline lacks, seen only once or twice, and only where this bug's trigger is."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ class Report:
     unfinished: str | None = None
     """Why the campaign did not use up its budget, if so."""
     baseline_updated: bool = False
+
+    @property
+    def saved_findings(self) -> list[Finding]:
+        """All that get a case file."""
+        return self.findings + [variant for known in self.baseline for variant in known.rare_variants]
 
     @property
     def stale(self) -> list[str]:
@@ -115,4 +122,5 @@ class Report:
 
 
 def _breaks(finding: Finding, invariant: str) -> bool:
-    return any(signature.invariant == invariant for signature in finding.bug.signatures)
+    members = (finding, *finding.variants)
+    return any(signature.invariant == invariant for member in members for signature in member.bug.signatures)

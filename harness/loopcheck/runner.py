@@ -7,7 +7,7 @@ from collections import deque
 from dataclasses import dataclass
 from typing import Final
 
-from loopcheck.adapter import RECORD_FEATURES, Adapter, Answer, Outcome, Session
+from loopcheck.adapter import RECORD_FEATURES, Adapter, Answer, Outcome, Session, distinct
 from loopcheck.deadline import call_within
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
 from loopcheck.history import Breakdown, History, Request, Turn
@@ -95,7 +95,7 @@ class _Execution:
                 continue
             session, outcome = self._send(session, request)
             if not request.stray:
-                human.pending = outcome.pending if outcome.status == "paused" else ()
+                human.pending = distinct(outcome.pending) if outcome.status == "paused" else ()
                 if outcome.status in ("done", "failed"):
                     ended.add(request.run)
             queue.append(entry)

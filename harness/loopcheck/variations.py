@@ -1,6 +1,7 @@
 """Relatives of a case that help to explain its failure."""
 
 import itertools
+from collections.abc import Iterator
 from dataclasses import replace
 
 from loopcheck_strategies.case import Case, Script
@@ -45,12 +46,19 @@ def _with_steps(expected: Expected, tasks: dict[str, Task]) -> Expected:
     return replace(expected, occurrences=occurrences, by_place=by_place, asks=[])
 
 
-def alone(drawn: Drawn, run: int) -> Drawn:
-    """One of two interleaved runs by itself, with the answers that it got."""
+def alone(drawn: Drawn, run: int) -> Iterator[Drawn]:
+    """One of two interleaved runs by itself, with the answers that it got.
+
+    A cold resume of the other run saved and restored this one too, so it is also tried with every resume cold.
+    """
     answers: dict[str, tuple[Json, ...]] = {}
     for ask in drawn.expected[run].asks:
         answers[ask.step.id] = (*answers.get(ask.step.id, ()), ask.output)
-    return Drawn.of(Case(drawn.case.workflow, replace(drawn.case.script, answers=answers, second_run=False)))
+    script = replace(drawn.case.script, answers=answers, second_run=False)
+    yield Drawn.of(Case(drawn.case.workflow, script))
+    if any(move.cold for move in script.moves):
+        moves = tuple(replace(move, cold=True) for move in script.moves)
+        yield Drawn.of(Case(drawn.case.workflow, replace(script, moves=moves)))
 
 
 def witnessed(case: Case) -> Case | None:

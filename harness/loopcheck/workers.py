@@ -40,11 +40,18 @@ class Workers(ABC):
         pass
 
 
-def start_workers(bench: Workbench) -> Workers:
+def pickled(settings: Settings) -> bytes:
+    try:
+        return pickle.dumps(settings)
+    except (pickle.PicklingError, AttributeError, TypeError) as error:
+        raise UsageError(f"workers need an adapter, strategy and invariants that can be pickled: {error}") from None
+
+
+def start_workers(bench: Workbench, settings: bytes) -> Workers:
     if bench.settings.scheduler:
-        return _DaskWorkers(bench.settings)
+        return _DaskWorkers(bench.settings.scheduler, settings)
     if bench.settings.workers > 1:
-        return _ProcessWorkers(bench.settings)
+        return _ProcessWorkers(bench.settings.workers, settings)
     return _BackgroundWorkers(bench) if bench.adapter.concurrency > 1 else _InlineWorker(bench)
 
 
@@ -73,17 +80,14 @@ class _BackgroundWorkers(Workers):
 
 
 class _ProcessWorkers(Workers):
-    def __init__(self, settings: Settings) -> None:
-        try:
-            pickle.dumps(settings)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise UsageError(f"workers need an adapter, strategy and invariants that can be pickled: {error}") from None
-        self.window = 4 * settings.workers
+    def __init__(self, count: int, settings: bytes) -> None:
+        self.window = 4 * count
+        self._count = count
         self._settings = settings
         self._pool = self._new_pool()
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self._settings.workers, multiprocessing.get_context("spawn"), _prepare_worker)
+        return ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _prepare_worker)
 
     def submit(self, batch: Batch) -> Promise:
         try:
@@ -107,15 +111,15 @@ class _ProcessWorkers(Workers):
 
 
 class _DaskWorkers(Workers):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, address: str, settings: bytes) -> None:
         require_extra("distributed", "dask")
         import distributed
 
         dask: Any = distributed
         try:
-            self._client = dask.Client(settings.scheduler, timeout=10, set_as_default=False)
+            self._client = dask.Client(address, timeout=10, set_as_default=False)
         except (OSError, ValueError) as error:
-            raise UsageError(f"cannot reach a Dask scheduler at {settings.scheduler}: {error}") from None
+            raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._killed_worker = dask.KilledWorker
         self._settings = settings
         self._campaign = uuid.uuid4().hex
@@ -123,7 +127,7 @@ class _DaskWorkers(Workers):
             self._client.wait_for_workers(1, timeout=60)
         except TimeoutError:
             self._client.close()
-            raise UsageError(f"the Dask scheduler at {settings.scheduler} has had no worker for 60 s") from None
+            raise UsageError(f"the Dask scheduler at {address} has had no worker for 60 s") from None
         self.window = 4 * sum(self._client.nthreads().values())
 
     def submit(self, batch: Batch) -> Promise:
@@ -147,10 +151,10 @@ class _DaskWorkers(Workers):
 _benches: dict[tuple[str, int], Workbench] = {}
 
 
-def _run_remotely(campaign: str, settings: Settings, batch: Batch) -> BatchResult:
+def _run_remotely(campaign: str, settings: bytes, batch: Batch) -> BatchResult:
     key = (campaign, threading.get_ident())
     if key not in _benches:
-        _benches[key] = Workbench(settings)
+        _benches[key] = Workbench(pickle.loads(settings))
     return _benches[key].run(batch)
 
 

@@ -56,6 +56,8 @@ def _of_structure(workflow: Workflow) -> set[str]:
     for sub in workflow.subworkflows:
         around_asks[sub.name] = visit(sub.body)
     holding = visit(workflow.body) - {"ask", "select"}
+    if holding & {"parallel", "concurrent"}:
+        holding.add("fork")
     return (found - {"has:ask"}) | {f"ask-in:{container}" for container in holding}
 
 
@@ -69,8 +71,6 @@ def _of_run(expected: Expected) -> Iterator[str]:
     pauses = Counter(ask.path[:depth] for ask in expected.asks for depth in range(1, len(ask.path) + 1))
     if any(count > 1 for count in pauses.values()):
         yield "second-pause-in-container"
-    if any(not ask.path for ask in expected.asks):
-        yield "pause-at-top"
 
 
 def _of_script(script: Script, capabilities: Capabilities) -> Iterator[str]:

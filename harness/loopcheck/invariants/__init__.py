@@ -48,8 +48,8 @@ def judge(evidence: Evidence, invariants: Sequence[Invariant] = BUILT_IN) -> lis
     runs = range(len(evidence.expected))
     violations = [violation for run in runs for violation in check_flow(evidence, run)]
     violations.sort(key=lambda violation: violation.turn or 0)
-    for later in violations[1:]:
-        later.consequence = True
+    for position, later in enumerate(violations):
+        later.consequence = any(earlier.spreads for earlier in violations[:position])
     derailed = any(violation.derails for violation in violations)
     for run in runs:
         if not derailed or _has_ended(evidence, run):

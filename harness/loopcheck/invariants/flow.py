@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NoReturn, TypeAlias
 
-from loopcheck.adapter import Outcome, Pending
+from loopcheck.adapter import Outcome, Pending, distinct
 from loopcheck.history import Breakdown, Turn
 from loopcheck.invariants.model import Evidence, Violation
 from loopcheck.invariants.values import wrong_value
@@ -16,7 +16,7 @@ Place: TypeAlias = tuple[str, Lane]
 
 
 def check_flow(evidence: Evidence, run: int) -> list[Violation]:
-    """The first wrong value and the derailment, in that order, as far as there are any."""
+    """At most one wrong listing, one wrong value and one derailment, in the order in which they happened."""
     follower = _Follower(evidence, run)
     try:
         for follower.turn, turn in enumerate(evidence.history.turns):
@@ -44,6 +44,7 @@ class _Follower:
         self.open: dict[Place, tuple[str | None, Occurrence]] = {}
         self.answered: dict[str | None, Occurrence] = {}
         self.last = Outcome("paused")
+        self.lister = "honest-pending" if "pending-view" in self.features else "asked-once"
 
     def follow(self, turn: Turn) -> None:
         if turn.request.stray:
@@ -103,7 +104,7 @@ class _Follower:
             if not same(got, wanted, one_number_type=one_number_type):
                 if got is not MISSING:
                     self.check_rerun((task.step, task.lane))
-                if not self.violations:
+                if not any(earlier.about_a_value for earlier in self.violations):
                     violation = wrong_value(self.expected, occurrence, slot, got)
                     violation.turn, violation.run = self.turn, self.run
                     self.violations.append(violation)
@@ -158,14 +159,13 @@ class _Follower:
         self.derail("asked-once", "never-asked", sentence, "ask", step)
 
     def dishonest(self, symptom: str, sentence: str, step: str | None = None) -> NoReturn:
-        self.derail(
-            "honest-pending" if "pending-view" in self.features else "asked-once", symptom, sentence, "ask", step
-        )
+        self.derail(self.lister, symptom, sentence, "ask", step)
 
     def pause(self, pending: Sequence[Pending], turn: Turn) -> None:
         if not pending:
             self.dishonest("nothing-listed", "A paused run should list an ask to answer, but this one lists none.")
         if len(pending) > 1:
+            pending = self.without_copies(pending)
             self.check_distinct(pending)
         for ask in pending:
             place = (ask.step, ask.lane)
@@ -180,12 +180,21 @@ class _Follower:
             sentence = f"{name(gone)} has no answer and should still be listed, but is gone."
             self.dishonest("open-ask-unlisted", sentence, gone.step.id)
 
+    def without_copies(self, pending: Sequence[Pending]) -> Sequence[Pending]:
+        """An exact copy is wrong, but the run can go on."""
+        unique = distinct(pending)
+        if len(unique) < len(pending) and all(earlier.symptom != "listed-twice" for earlier in self.violations):
+            step = next(ask.step for ask in pending if pending.count(ask) > 1)
+            sentence = f"{step} should be listed once, but is listed twice."
+            self.violations.append(Violation(self.lister, "listed-twice", sentence, "ask", step, self.turn, self.run))
+        return unique
+
     def check_distinct(self, pending: Sequence[Pending]) -> None:
         places: set[Place] = set()
         ids: dict[str | None, str] = {}
         for ask in pending:
             if (ask.step, ask.lane) in places:
-                self.dishonest("listed-twice", f"{ask.step} should be listed once, but is listed twice.", ask.step)
+                self.dishonest("raised-twice", f"{ask.step} should be open once, but is open under two ids.", ask.step)
             if ask.id is not None and ask.id in ids:
                 sentence = f"Open asks should have distinct ids, but {ids[ask.id]} and {ask.step} share one."
                 self.dishonest("id-shared", sentence, ask.step)

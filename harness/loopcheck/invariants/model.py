@@ -55,6 +55,11 @@ class Violation:
         return self.step_kind == "task" and not self.derails
 
     @property
+    def spreads(self) -> bool:
+        """Whether all that follows in the run may be wrong because of it."""
+        return self.derails or self.about_a_value
+
+    @property
     def signature(self) -> Signature:
         return Signature(self.invariant, self.symptom, self.step_kind, normalise(self.error))
 

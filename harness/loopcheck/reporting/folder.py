@@ -21,9 +21,9 @@ _REPORTS: Final = ("report.json", "report.html", "junit.xml", "summary.md")
 def save_cases(folder: Path, finding: Finding) -> list[str]:
     """Write the finding's case and its variants, and return their paths within the folder, its own first."""
     paths = []
-    for case in (finding.case, *finding.variants):
-        paths.append(case_path(finding, case))
-        write_atomically(folder / paths[-1], finding_document(finding, case))
+    for member in (finding, *finding.variants):
+        paths.append(case_path(member))
+        write_atomically(folder / paths[-1], finding_document(member))
     return paths
 
 
@@ -43,7 +43,7 @@ class OutputFolder:
         return names
 
     def write(self, report: Report) -> None:
-        current = {name for finding in report.findings for name in self.add(finding)}
+        current = {name for finding in report.saved_findings for name in self.add(finding)}
         (self.path / "cases").mkdir(exist_ok=True)
         for name, text in self._render(report).items():
             write_atomically(self.path / name, text)

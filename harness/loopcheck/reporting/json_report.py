@@ -7,13 +7,12 @@ from typing import Any
 from loopcheck.finding import Finding
 from loopcheck.report import Report
 from loopcheck.reporting import narrative
-from loopcheck_strategies.case import Case
 from loopcheck_strategies.pseudocode import pseudocode
 
 
-def case_path(finding: Finding, variant: Case | None = None) -> str:
+def case_path(finding: Finding) -> str:
     """Where a finding's case lies within the output folder."""
-    return f"cases/{finding.file_name(variant)}"
+    return f"cases/{finding.file_name()}"
 
 
 def render_json(report: Report) -> str:
@@ -36,7 +35,12 @@ def render_json(report: Report) -> str:
         "invariants": {one.name: {"status": one.status, "reason": one.reason} for one in report.invariants},
         "findings": [_finding(report, finding) for finding in report.findings],
         "known": [
-            {"case": known.path.name, "invariant": known.invariant, "waived": known.waived}
+            {
+                "case": known.path.name,
+                "invariant": known.invariant,
+                "waived": known.waived,
+                "rare_variants": [case_path(variant) for variant in known.rare_variants],
+            }
             for known in report.baseline
             if not known.stale
         ],
@@ -65,7 +69,10 @@ def _finding(report: Report, finding: Finding) -> dict[str, Any]:
         "original_steps": finding.original_steps,
         "shrink_runs": finding.shrink_runs,
         "trigger": sorted(finding.bug.trigger),
-        "variants": [case_path(finding, variant) for variant in finding.variants],
+        "variants": [
+            {"invariant": one.invariant, "sentence": one.violation.sentence, "case": case_path(one)}
+            for one in finding.variants
+        ],
         "workflow": pseudocode(finding.case.workflow).splitlines(),
         "conversation": [turn._asdict() for turn in narrative.conversation(finding.examination, finding.violation)],
         "consequences": [{"invariant": also.invariant, "sentence": also.sentence} for also in finding.consequences],

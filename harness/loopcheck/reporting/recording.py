@@ -38,7 +38,7 @@ class Recording:
             if self._output:
                 self._output.write(self.report)
             else:
-                for finding in self.report.findings:
+                for finding in self.report.saved_findings:
                     save_cases(self.folder, finding)
         return self.report
 

@@ -17,6 +17,7 @@ from loopcheck.text import counted, printable
 
 _STYLES: Final = {"pass": "green", "fail": "red", "known": "yellow", "inconclusive": "yellow", "not applicable": "dim"}
 _MAX_GAPS: Final = 6
+_MAX_VARIANTS: Final = 4
 
 
 class Terminal:
@@ -73,6 +74,9 @@ class Terminal:
     def show_report(self, report: Report, folder: Path) -> None:
         for number, finding in enumerate(report.findings, 1):
             self.show_finding(finding, f"{number}. ", report.replay_command(folder / case_path(finding)))
+            self._show_variants("Other cases that look like the same bug", finding.variants, folder)
+        rare = [variant for known in report.baseline for variant in known.rare_variants]
+        self._show_variants("Seen once or twice where a known bug's trigger is, and taken for that bug", rare, folder)
         self.say()
         for result in report.invariants:
             reason = "" if result.reason == report.shortfall else result.reason
@@ -90,6 +94,15 @@ class Terminal:
             f"bold {_STYLES[report.verdict]}",
         )
 
+    def _show_variants(self, heading: str, variants: list[Finding], folder: Path) -> None:
+        if variants:
+            self.say(f"\n{heading}", "cyan")
+        for variant in variants[:_MAX_VARIANTS]:
+            self.say(f"    {variant.violation.sentence}")
+            self.say(f"        {folder / case_path(variant)}", "dim")
+        if len(variants) > _MAX_VARIANTS:
+            self.say(f"    and {len(variants) - _MAX_VARIANTS} more, in {folder / 'cases'}")
+
     def _show_coverage(self, report: Report) -> None:
         coverage = report.coverage
         cut_short = coverage.events["cut_short"]
@@ -106,10 +119,13 @@ class Terminal:
     def _show_baseline(self, report: Report) -> None:
         if known := [one for one in report.baseline if not one.stale]:
             waived = counted(sum(one.waived for one in known), "violation")
-            self.say(f"Baseline: {counted(len(known), 'known bug')}, {waived} waived.", "yellow")
+            self.say(f"Baseline: {counted(len(known), 'known case')}, {waived} waived.", "yellow")
         if report.baseline_updated:
             removed = sum(bool(one.stale) for one in report.baseline)
-            self.say(f"Baseline updated: {len(report.findings)} added, {removed} removed.", "yellow")
+            self.say(
+                f"Baseline updated: {counted(len(report.findings), 'bug')} added, {counted(removed, 'case')} removed.",
+                "yellow",
+            )
         elif report.stale:
             for problem in report.stale:
                 self.say(f"Stale baseline: {problem}", "red")

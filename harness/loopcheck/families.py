@@ -1,0 +1,81 @@
+"""One bug often shows in several ways. This tells, from their triggers, which shrunk cases are one bug.
+
+A restart, say, shows as a task that runs again, as a reply sent twice, or as a counter that is too high: it depends on
+what the workflow holds. Such cases have the same trigger, but for the steps that make the damage visible.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Final
+
+from loopcheck.finding import Finding
+
+_ONLOOKERS: Final = (
+    "has:task",
+    "has:reply",
+    "reads",
+    "second-pause",
+    "second-iteration",
+    "value:",
+    "falsy",
+    "special-value",
+    "out-of-order",
+)
+_HOW_IT_IS_DRIVEN: Final = ("option:", "send:", "cold", "stray", "second-run", "answer:")
+_MECHANISMS: Final = ("ask-in:call", "ask-in:fork", "ask-in:interview")
+
+
+def group(found: Sequence[Finding]) -> list[Finding]:
+    """One finding for each family, in the order found. Its simplest member leads, and the others are its variants."""
+    families: list[list[Finding]] = []
+    for finding in sorted(found, key=lambda one: (len(_core(one)), not one.violation.spreads, -one.failing_cases)):
+        family = next((family for family in families if any(_same_bug(member, finding) for member in family)), None)
+        if family is None:
+            families.append([finding])
+        else:
+            family.append(finding)
+    return sorted(map(_united, families), key=lambda finding: finding.found_at)
+
+
+def could_explain(known: Finding, other: Finding) -> bool:
+    """Whether `other` has the known bug's trigger, and shows something that the known bug could cause."""
+    if known.signature == other.signature:
+        return _with_prefix(known, _HOW_IT_IS_DRIVEN) <= other.bug.trigger
+    if other.signature.exception or (other.violation.spreads and not known.violation.spreads):
+        return False
+    return _core(known) <= _core(other)
+
+
+def _same_bug(simpler: Finding, other: Finding) -> bool:
+    """What needs another mechanism, or another way of driving the engine, is taken for another bug."""
+    if not could_explain(simpler, other):
+        return False
+    driven = _with_prefix(simpler, _HOW_IT_IS_DRIVEN)
+    if simpler.signature == other.signature:
+        return bool(driven or simpler.signature.exception) or _mechanisms(simpler) <= _mechanisms(other)
+    return driven == _with_prefix(other, _HOW_IT_IS_DRIVEN) and _mechanisms(simpler) == _mechanisms(other)
+
+
+def _united(family: list[Finding]) -> Finding:
+    head, *rest = family
+    return replace(
+        head,
+        found_at=min(member.found_at for member in family),
+        failing_cases=sum(member.failing_cases for member in family),
+        variants=[
+            *head.variants,
+            *(variant for member in rest for variant in (replace(member, variants=[]), *member.variants)),
+        ],
+    )
+
+
+def _core(finding: Finding) -> set[str]:
+    return {trait for trait in finding.bug.trigger if not trait.startswith(_ONLOOKERS)}
+
+
+def _with_prefix(finding: Finding, prefixes: tuple[str, ...]) -> set[str]:
+    return {trait for trait in finding.bug.trigger if trait.startswith(prefixes)}
+
+
+def _mechanisms(finding: Finding) -> set[str]:
+    return _with_prefix(finding, _MECHANISMS)
