@@ -51,7 +51,7 @@ class Conversation {
   }
 
   async open(saved) {
-    const task = async (step, saw, lane) => {
+    const task = (step, saw, lane) => {
       this.log(`    ${placeOf(step, lane)} reads ${show(saw)}`);
       (this.current.saw[placeOf(step, lane)] ??= []).push(structuredClone(saw));
       const output = this.script.outputs[step];

@@ -1,5 +1,6 @@
 // Drives a compiled workflow through Mastra's API.
 import { createRequire } from "node:module";
+import { setImmediate } from "node:timers/promises";
 
 process.env.MASTRA_TELEMETRY_DISABLED = "1";
 
@@ -25,7 +26,8 @@ function helpers(lib, options, { task, answer }) {
   const storage = options.storage_version === 2 ? { options: { storageVersion: 2 } } : {};
   return {
     z: lib.z,
-    task,
+    /** Real tasks wait for something, which lets their siblings run. */
+    task: (step, saw, lane) => setImmediate(task(step, saw, lane)),
     flow: (id) => createWorkflow({ id, ...schemas, ...storage }),
     step: (id, execute, resumeSchema) => createStep({ id, ...schemas, resumeSchema, execute }),
     result: (c, id) => (c.getStepResultAsync ?? c.getStepResult)(id),
@@ -177,17 +179,21 @@ export class Engine {
   #asksAt(path, { suspendPayload: shown, output } = {}) {
     const { foreachOutput, foreachIndex } = shown?.__workflow_meta ?? {};
     const iterations = shown?.concurrent && (this.options.engine === "evented" ? output : foreachOutput);
-    const suspended = Array.isArray(iterations) ? iterations.filter((one) => one?.status === "suspended") : [];
+    const suspended = Array.isArray(iterations) ? iterations.filter(isSuspendedAsk) : [];
     const payloads = suspended.length ? suspended.map((one) => one.suspendPayload) : [shown];
     return payloads.map((payload) => {
-      const { step = path.at(-1), lane = [], concurrent } = payload ?? {};
+      if (!payload?.step) throw new Error(`a suspended step has lost its suspend payload: ${JSON.stringify(path)}`);
+      const { step, lane, concurrent } = payload;
       const { address } = this.options;
       let target = concurrent ?? { step: path, forEachIndex: address === "path-and-index" ? foreachIndex : undefined };
       if (address === "label" || concurrent?.deep) target = { label: labelOf(step, lane) };
-      return { step: String(step), lane: lane.map(String), id: JSON.stringify(target) };
+      return { step, lane: lane.map(String), id: JSON.stringify(target) };
     });
   }
 }
+
+/** Early 1.x releases keep only the first iteration's payload, and so list one at a time. */
+const isSuspendedAsk = (iteration) => iteration?.status === "suspended" && iteration.suspendPayload?.step;
 
 const withDates = (row) => (row.createdAt ? { ...row, createdAt: new Date(row.createdAt), updatedAt: new Date(row.updatedAt) } : row);
 

@@ -1,19 +1,33 @@
 // Mastra's side of the loopcheck protocol. `options.source` holds the compiled workflow.
-import { createInterface } from "node:readline";
+import { readSync, writeFileSync } from "node:fs";
+import { Readable } from "node:stream";
 import { inspect } from "node:util";
 
 import { Engine, loadMastra } from "./runtime.mjs";
 
-const write = process.stdout.write.bind(process.stdout);
-process.stdout.write = process.stderr.write.bind(process.stderr);
-const send = (message) => write(JSON.stringify(message) + "\n");
+// Reads and writes block, so the harness's timing cannot change the order in which Mastra runs concurrent steps.
+// Node's own streams would make the pipes non-blocking, and let libraries print into the protocol.
+Object.defineProperties(process, { stdin: { value: Readable.from([]) }, stdout: { value: process.stderr } });
 
-const waitingTasks = [];
+const buffer = Buffer.alloc(2 ** 16);
 let lib, engine;
+
+const send = (message) => writeFileSync(1, JSON.stringify(message) + "\n");
+
+/** The harness sends one line and then waits, so a chunk that ends in a newline ends the message. */
+function receive() {
+  const chunks = [];
+  while (chunks.at(-1)?.at(-1) !== 0x0a) {
+    const length = readSync(0, buffer);
+    if (!length) process.exit();
+    chunks.push(Buffer.from(buffer.subarray(0, length)));
+  }
+  return JSON.parse(Buffer.concat(chunks));
+}
 
 function task(step, saw, lane) {
   send({ type: "task", step, saw: saw.map(toRead), lane });
-  return new Promise((resolve) => waitingTasks.push(resolve));
+  return receive().value;
 }
 
 function toRead(value) {
@@ -53,7 +67,9 @@ const handlers = {
   },
   open({ options, saved }) {
     const build = new Function(`return ${options.source}`)();
-    engine = new Engine(lib, build, options, { task });
+    // What an earlier session left running must not report into this one.
+    const taskWhileOpen = (...report) => (engine === opened ? task(...report) : new Promise(() => {}));
+    const opened = (engine = new Engine(lib, build, options, { task: taskWhileOpen }));
     return guarded("ok", () => engine.open(saved));
   },
   start: ({ run }) => guarded("outcome", () => engine.start(run)),
@@ -63,15 +79,14 @@ const handlers = {
   close: () => guarded("ok", () => engine?.close()),
 };
 
-async function handle(message) {
-  if (message.type === "output") return waitingTasks.shift()(message.value);
+// While this timer runs, a promise that never settles is a hang and not a silent exit.
+setInterval(() => {}, 60_000);
+
+for (;;) {
+  const request = receive();
   try {
-    send(await handlers[message.type](message));
+    send(await handlers[request.type](request));
   } catch (error) {
     send({ type: "error", message: error.message });
   }
 }
-
-createInterface({ input: process.stdin })
-  .on("line", (line) => handle(JSON.parse(line)))
-  .on("close", () => process.exit());
