@@ -1,10 +1,11 @@
 """graphon, Dify's workflow engine. docs/engines/graphon.md describes the mapping."""
 
-from importlib.metadata import version
+from importlib import import_module, metadata
+from types import ModuleType
 
-from loopcheck.adapters.graphon import runtime
 from loopcheck.adapters.graphon.compiler import graph_source
 from loopcheck.adapters.native import NativeAdapter
+from loopcheck.errors import UsageError
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
@@ -44,11 +45,20 @@ _CAPABILITIES = Capabilities(
 
 class GraphonAdapter(NativeAdapter):
     name = "graphon"
-    version = version("graphon")
     capabilities = _CAPABILITIES
     concurrency = 32
-    runtime = runtime
     engine_package = "graphon"
+
+    def __init__(self) -> None:
+        self.version = metadata.version("graphon")
+        if tuple(map(int, self.version.split(".")[:2])) < (0, 8):
+            raise UsageError(
+                f'graphon {self.version} is too old. In a clone of loopcheck, run: pip install ".[graphon]"'
+            )
+
+    @property
+    def runtime(self) -> ModuleType:  # type: ignore[override]
+        return import_module("loopcheck.adapters.graphon.runtime")
 
     def source(self, workflow: Workflow, options: Options) -> str:
         return graph_source(workflow, options)

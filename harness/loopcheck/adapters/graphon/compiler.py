@@ -47,8 +47,8 @@ class _Scope:
     lane: tuple[Selector, ...] = ()
     holders: dict[str, str] = field(default_factory=dict)
     """The loop that holds each variable here. Any other is a conversation variable."""
-    quote: str = ""
-    """What a reply here adds to its text: a template for the latest output."""
+    latest: str = ""
+    """The nearest task or ask before this place, which a reply may quote."""
 
     def selector(self, ref: Ref) -> Selector:
         if ref.source == "variable":
@@ -82,6 +82,7 @@ class _Graph:
     def __init__(self, workflow: Workflow, options: Options) -> None:
         self.options = options
         self.quoting = options["replies"] == "quoting"
+        self.unquoted: set[str] = set()
         self.types = variable_types(workflow)
         self.nodes: dict[str, dict[str, Any]] = {}
         self.edges: list[tuple[str, str, str]] = []
@@ -113,7 +114,8 @@ class _Graph:
         for step in block:
             after = self.step(step, after, scope)
             if self.quoting and isinstance(step, Task | Ask):
-                scope = replace(scope, quote=" {{#" + step.id + ".value#}}")
+                scope = replace(scope, latest=step.id)
+                self.unquoted.add(step.id)
         return after
 
     def step(self, step: Step, after: Exits, scope: _Scope) -> Exits:
@@ -128,11 +130,11 @@ class _Graph:
                 self.node(step.id, "human-input", after, scope, **actions, **lane)
                 return [(step.id, handle) for handle in dict.fromkeys(step.options or ["submit"])]
             case Reply():
-                return self.node(step.id, "answer", after, scope, answer=step.id + scope.quote)
+                return self.node(step.id, "answer", after, scope, answer=step.id + self.quote(scope.latest))
             case Stop():
                 return self.node(step.id, "loop-end", after, scope)
             case Set():
-                return self.set(step, after, scope)
+                return self.assign(step, after, scope)
             case Fail():
                 return self.fail(step, after, scope)
             case If():
@@ -147,7 +149,14 @@ class _Graph:
                 return self.attempt(step, after, scope)
         raise AdapterError(f"graphon has no {step.kind} step")
 
-    def set(self, step: Set, after: Exits, scope: _Scope) -> Exits:
+    def quote(self, step_id: str) -> str:
+        """A template for the step's output. graphon streams a text to only one answer, with or without a pause."""
+        if step_id not in self.unquoted:
+            return ""
+        self.unquoted.remove(step_id)
+        return " {{#" + step_id + ".value#}}"
+
+    def assign(self, step: Set, after: Exits, scope: _Scope) -> Exits:
         target, value = scope.selector(Ref("variable", step.variable)), step.value
         if isinstance(value, Const) and not isinstance(value.value, list | None):
             item = _operation(target, "+=" if step.add else "set", "constant", value.value)

@@ -147,6 +147,7 @@ class Store:
     started: dict[str, dict[str, Any]] = field(default_factory=dict)
     succeeded: list[str] = field(default_factory=list)
     counters: dict[str, int] = field(default_factory=dict)
+    record: dict[str, Any] | None = None
 
 
 class ParentLayer(Layer):
@@ -199,14 +200,14 @@ class Run:
                 raise
         store.stream_filter = stream.dumps()
         replies = [e.node_id for e in seen if isinstance(e, events.NodeRunSucceededEvent) and e.node_type == "answer"]
-        match seen[-1]:
-            case events.GraphRunPausedEvent(reasons=reasons):
-                # A form stays open until it is answered, even if a later pause comes before its node has run again.
-                listed = [reason.session_id for reason in reasons if isinstance(reason, HitlRequired)]
-                store.announced = listed + [f for f in store.announced if f not in listed and f not in store.answers]
-                return {"status": "paused", "pending": [store.forms[f] for f in store.announced], "replies": replies}
-            case events.GraphRunFailedEvent(error=error):
-                return {"status": "failed", "error": error, "replies": replies}
+        if isinstance(end := seen[-1], events.GraphRunPausedEvent):
+            # A form stays open until it is answered, even if a later pause comes before its node has run again.
+            listed = [reason.session_id for reason in end.reasons if isinstance(reason, HitlRequired)]
+            store.announced = listed + [f for f in store.announced if f not in listed and f not in store.answers]
+            return {"status": "paused", "pending": [store.forms[f] for f in store.announced], "replies": replies}
+        store.record = self.record()
+        if isinstance(end, events.GraphRunFailedEvent):
+            return {"status": "failed", "error": end.error, "replies": replies}
         return {"status": "done", "replies": replies}
 
     def log(self, event: events.EngineEvent) -> None:
@@ -264,26 +265,28 @@ class Engine:
 
     def __init__(self, build: Any, task: Any, options: dict[str, Any], saved: str | None) -> None:
         self.build, self.task, self.workers = build, task, options["workers"]
-        self.runs = {name: self.open(name, Store(**store)) for name, store in json.loads(saved or "{}").items()}
-
-    def open(self, run: str, store: Store) -> Run:
-        return Run(self.build(), {"workflow_execution_id": run, "task": self.task}, self.workers, store)
+        self.stores = {run: Store(**store) for run, store in json.loads(saved or "{}").items()}
+        self.live: dict[str, Run] = {}
 
     def start(self, run: str) -> dict[str, Any]:
-        self.runs[run] = self.open(run, Store())
-        return self.runs[run].advance()
+        self.stores[run] = Store()
+        return self.resume(run, [])
 
     def resume(self, run: str, answers: list[dict[str, Any]]) -> dict[str, Any]:
-        self.runs[run].store.answers.update({answer["id"]: answer["value"] for answer in answers})
-        return self.runs[run].advance()
+        self.stores[run].answers.update({answer["id"]: answer["value"] for answer in answers})
+        if run not in self.live:
+            context = {"workflow_execution_id": run, "task": self.task}
+            self.live[run] = Run(self.build(), context, self.workers, self.stores[run])
+        return self.live[run].advance()
 
     def save(self) -> str:
-        stores = {name: replace(run.store, snapshot=run.state.dumps()) for name, run in self.runs.items()}
-        return json.dumps({name: asdict(store) for name, store in stores.items()})
+        for run in self.live.values():
+            run.store.snapshot = None if run.store.record else run.state.dumps()
+        return json.dumps({run: asdict(store) for run, store in self.stores.items()})
 
-    def record(self, run: str) -> dict[str, Any]:
-        return self.runs[run].record()
+    def record(self, run: str) -> dict[str, Any] | None:
+        return self.stores[run].record
 
     def close(self) -> None:
-        for run in self.runs.values():
+        for run in self.live.values():
             run.engine.request_abort()  # Ends the threads of a run that hangs.
