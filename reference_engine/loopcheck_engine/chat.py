@@ -13,7 +13,7 @@ from .pausing.asks import Ask
 from .pausing.pending_variables import uncommitted
 from .pausing.snapshot import State
 from .program import Json
-from .rows import Entry, Row, fold, read_row
+from .rows import Entry, Record, fold, read_row, split
 from .values import stringify
 from .variables import present
 
@@ -36,7 +36,7 @@ class Turn:
     error: str | None
     points: float
     seconds: float
-    _rows: list[Row] = field(repr=False)
+    _record: Record = field(repr=False)
     _state: State = field(repr=False)
 
     @property
@@ -51,7 +51,7 @@ class Turn:
     @property
     def rows(self) -> list[Entry]:
         """The flat rows that this request appended, children before their parents."""
-        return [read_row(row) for row in self._rows]
+        return [read_row(row) for row in split(self._record)]
 
     def to_trace(self) -> Json:
         """Variables are as JavaScript writes them, so NaN is null."""
@@ -68,10 +68,10 @@ class Turn:
 class Chat:
     """Made by `Engine.chat` or `Engine.restore`. A request that raises leaves the chat as it was."""
 
-    def __init__(self, engine: Engine, state: State, rows: list[Row]) -> None:
+    def __init__(self, engine: Engine, state: State, record: Record) -> None:
         self.engine = engine
         self._state = state
-        self._rows = rows
+        self._record = record
         self._pending = engine.seams.chat.pending(engine.program, state)
 
     @property
@@ -99,14 +99,14 @@ class Chat:
 
     def detail(self) -> list[Entry]:
         """The folded tree of every run in this chat."""
-        return fold(self._rows)
+        return fold(split(self._record))
 
     def detail_trace(self) -> list[Json]:
         return [entry.to_trace() for entry in self.detail()]
 
     def save(self) -> str:
         """The whole chat as JSON: snapshot, variables and rows."""
-        return self.engine.seams.storage.encode(self._state, self._rows)
+        return self.engine.seams.storage.encode(self._state, list(split(self._record)))
 
     def save_state(self) -> str:
         """Only what a resume needs. A chat restored from it has a record that starts there."""
@@ -119,9 +119,9 @@ class Chat:
         frame = layer.run(request, self._state, text, variables or {})
         state = layer.conclude(frame, self._state)
         self._state, self._pending = state, layer.pending(engine.program, state)
-        self._rows += request.rows
+        self._record += request.record
         seconds = engine.clock() - started
-        return Turn(text, request.replies, self.pending, request.error, frame.points, seconds, request.rows, state)
+        return Turn(text, request.replies, self.pending, request.error, frame.points, seconds, request.record, state)
 
 
 def _check_text(text: object) -> None:

@@ -4,17 +4,15 @@ from collections.abc import Callable, Container
 from typing import Any
 
 from . import jsontext
-from .conversion import coerce
 from .cycles import edge_name, group_edges
+from .declarations import declared_variables, read_nodes, read_variables
 from .errors import WorkflowError
 from .nodes import conditions, services, simple, updates
 from .plans import AskPlan, BodyPlan, CallPlan, LoopRunPlan, ParallelPlan
-from .program import CALL_KINDS, CATCH, ONWARD, START_KIND_OF, Json, Node, Step, Variable, Workflow
+from .program import CALL_KINDS, CATCH, ONWARD, START_KIND_OF, Json, Node, Step, Workflow
 from .references import Linker
 from .shapes import expect, objects, optional
-from .values import MISSING
 
-MAX_NODES = 100_000
 MAX_CONTAINER_NESTING = 64
 
 _ENTRY_KINDS = ("workflowStart", "pluginInput")
@@ -47,10 +45,10 @@ def compile_workflow(raw: Json, app_ids: Container[str], strict: bool) -> tuple[
     """Gives the workflow, the content that identifies it, and warnings."""
     raw_nodes = objects(expect(raw["nodes"], list, "nodes"), "nodes")
     raw_edges = objects(raw.get("edges"), "edges")
-    nodes = _read_nodes(raw_nodes)
-    raw_variables = _declared_variables(raw, nodes)
+    nodes = read_nodes(raw_nodes)
+    raw_variables = declared_variables(raw, nodes)
     content = _content(nodes, raw_edges, raw_variables)
-    variables = _read_variables(raw_variables)
+    variables = read_variables(raw_variables)
     linker = Linker(nodes, variables, strict)
     _nest(nodes, raw_nodes)
     for node in nodes.values():
@@ -65,84 +63,19 @@ def compile_workflow(raw: Json, app_ids: Container[str], strict: bool) -> tuple[
     return Workflow(nodes, _entries(nodes), variables), content, linker.warnings
 
 
-def _read_nodes(raw_nodes: list[Json]) -> dict[str, Node]:
-    if len(raw_nodes) > MAX_NODES:
-        raise WorkflowError(f"nodes has {len(raw_nodes)} entries, more than the limit of {MAX_NODES}")
-    nodes: dict[str, Node] = {}
-    for position, raw in enumerate(raw_nodes):
-        node_id = raw.get("nodeId")
-        if type(node_id) is not str:
-            node_id = expect(node_id, str, f"nodes[{position}].nodeId")
-        if node_id in nodes:
-            raise WorkflowError(f"nodes[{position}]: the id {node_id!r} is used by an earlier node too")
-        try:
-            nodes[node_id] = _read_node(node_id, raw)
-        except WorkflowError as error:
-            raise WorkflowError(f"node {node_id!r}: {error}") from None
-    return nodes
-
-
-def _read_node(node_id: str, raw: Json) -> Node:
-    inputs = {}
-    for declared in objects(raw.get("inputs"), "inputs"):
-        key = _key(declared, "input")
-        if type(declared.get("renderTypeList") or []) is not list:
-            expect(declared["renderTypeList"], list, f"renderTypeList of input {key!r}")
-        if "selectedTypeIndex" in declared:
-            optional(declared["selectedTypeIndex"], int, f"selectedTypeIndex of input {key!r}")
-        inputs[key] = declared
-    kind, outputs = expect(raw.get("flowNodeType"), str, "flowNodeType"), objects(raw.get("outputs"), "outputs")
-    node = Node(node_id, kind, optional(raw.get("name"), str, "name") or node_id, inputs, outputs)
-    prefix = node_id.replace(".", "\\.") + "."
-    for declared in outputs:
-        key = _key(declared, "output")
-        node.slots[key] = prefix + key
-        if "defaultValue" in declared and declared.get("required"):
-            node.defaults += ((prefix + key, coerce(declared["defaultValue"], declared.get("valueType") or "")),)
-    if "catchError" in raw:
-        node.catches = optional(raw["catchError"], bool, "catchError")
-    if "pluginId" in raw:
-        node.app_id = optional(raw["pluginId"], str, "pluginId")
-    return node
-
-
-def _key(declared: Json, what: str) -> str:
-    key = declared.get("key")
-    if type(key) is not str:
-        key = expect(key, str, f"the key of each {what}")
-    if type(declared.get("valueType") or "") is not str:
-        expect(declared["valueType"], str, f"valueType of {what} {key!r}")
-    return key
-
-
-def _declared_variables(raw: Json, nodes: dict[str, Node]) -> list[Json]:
-    """Older files keep them in the settings node."""
-    declared = optional(raw.get("chatConfig"), dict, "chatConfig").get("variables")
-    if declared is None:
-        declared = next((node.literal("variables") for node in nodes.values() if node.kind == "userGuide"), None)
-    return objects(declared, "chatConfig.variables")
-
-
-def _read_variables(raw_variables: list[Json]) -> dict[str, Variable]:
-    variables = {}
-    for declared in raw_variables:
-        key, value_type = _key(declared, "variable"), declared.get("valueType") or ""
-        label = optional(declared.get("label"), str, f"label of variable {key!r}") or key
-        variables[key] = Variable(key, label, value_type, coerce(declared.get("defaultValue", MISSING), value_type))
-    return variables
-
-
 def _content(nodes: dict[str, Node], raw_edges: list[Json], raw_variables: list[Json]) -> bytes:
     """What identifies the workflow, so not where its nodes are drawn. Encoding it also finds absurd values."""
-    parts: dict[Any, Any] = {"edges": raw_edges, "chatConfig.variables": raw_variables}
+    parts: list[Any] = [raw_edges, raw_variables]
     for node in nodes.values():
-        values = [declared.get("value") for declared in node.inputs.values()]
-        parts[node] = (node.id, node.kind, node.app_id, node.catches, node.slots, node.defaults, values)
+        part = [node.id, node.kind, node.app_id, node.catches, node.defaults, *node.slots]
+        for declared in node.inputs.values():
+            part.append(declared.get("value"))
+        parts.append(part)
     try:
-        return jsontext.shallow_bytes(list(parts.values()))
+        return jsontext.shallow_bytes(parts)
     except ValueError as error:
-        culprit = next(place for place, part in parts.items() if not jsontext.is_shallow([part]))
-        place = f"node {culprit.id!r}" if isinstance(culprit, Node) else culprit
+        places = ["edges", "chatConfig.variables", *[f"node {node_id!r}" for node_id in nodes]]
+        place = next(place for place, part in zip(places, parts, strict=True) if not jsontext.is_shallow([part]))
         raise WorkflowError(f"{place}: {error}") from None
 
 

@@ -19,7 +19,7 @@ def coerce(value: Any, value_type: str) -> Any:
     if value_type == "boolean":
         return value.lower() == "true" if isinstance(value, str) else truthy(value)
     if value_type == "object":
-        return value if isinstance(value, dict | list) else _parse_container(value, {})
+        return value if isinstance(value, (dict, list)) else _parse_container(value, {})
     if value_type.startswith("array"):
         return value if isinstance(value, list) else _parse_container(value, [value])
     return value
@@ -40,7 +40,7 @@ def cast(value: Any, value_type: str) -> Any:
     if value_type.startswith("array"):
         return value if isinstance(value, list) else MISSING
     if value_type in ("object", "datasetQuote", "selectApp", "selectDataset"):
-        return value if isinstance(value, dict | list) else MISSING
+        return value if isinstance(value, (dict, list)) else MISSING
     return value
 
 

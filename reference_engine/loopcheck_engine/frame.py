@@ -12,20 +12,20 @@ from .values import MISSING
 if TYPE_CHECKING:
     from .engine import Engine
     from .pausing.snapshot import Pause
-    from .rows import Row
+    from .rows import Record
 
 
 class Request:
     """What every level of one request shares."""
 
-    __slots__ = ("__weakref__", "answers", "engine", "error", "halted", "replies", "rows", "serial")
+    __slots__ = ("__weakref__", "answers", "engine", "error", "halted", "record", "replies", "serial")
 
     def __init__(self, engine: Engine, serial: int, answers: Mapping[str, str]) -> None:
         self.engine = engine
         self.serial = serial
         self.answers = answers
         self.replies: list[str] = []
-        self.rows: list[Row] = []
+        self.record: Record = []
         self.error: str | None = None
         # The message of the limit that ended the run.
         self.halted: str | None = None

@@ -4,6 +4,7 @@ import hashlib
 import json
 from typing import Any
 
+from .collector import uncollected
 from .compiler import compile_workflow
 from .errors import WorkflowError
 from .program import Json, Program, Workflow
@@ -12,6 +13,7 @@ from .shapes import expect, optional
 MAX_BYTES = 50_000_000
 
 
+@uncollected
 def load(source: bytes | str | Json, *, strict: bool = True) -> Program:
     """Compile a workflow from the content of a file, or from parsed JSON that the caller no longer changes.
 

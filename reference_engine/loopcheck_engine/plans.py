@@ -63,7 +63,7 @@ class LoopRunPlan(BodyPlan):
         self.has_break = any(child.kind == "loopRunBreak" for child in self.children)
         # The key, reader and type of each custom output, and the body node that must have run for it to exist.
         self.custom_outputs: list[tuple[str, Getter, str, str | None]] = []
-        for output in node.declared_outputs:
+        for output in node.declared_outputs.values():
             declared = node.inputs.get(output["key"])
             if declared and declared.get("canEdit") and output.get("type") == "dynamic":
                 value = declared.get("value")

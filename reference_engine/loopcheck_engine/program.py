@@ -59,13 +59,14 @@ class Node:
     on_cycle = False
     groups: tuple[tuple[str, ...], ...] = ()
 
-    def __init__(self, node_id: str, kind: str, name: str, inputs: dict[str, Json], outputs: list[Json]) -> None:
+    def __init__(self, node_id: str, kind: str, name: str) -> None:
         self.id = node_id
         self.kind = kind
         self.name = name
         self.label = (node_id, kind, name)
-        self.inputs = inputs
-        self.declared_outputs = outputs
+        # As the file has them: inputs by key, outputs by id.
+        self.inputs: dict[str, Json] = {}
+        self.declared_outputs: dict[str, Json] = {}
         # Where each output, by key, is kept in a scope.
         self.slots: dict[str, str] = {}
         # The branch, target and name of each outgoing edge.
@@ -84,10 +85,8 @@ class Node:
     @property
     def outputs(self) -> list[Output]:
         return [
-            Output(
-                output.get("id") or output["key"], output["key"], output.get("valueType") or "", output.get("type", "")
-            )
-            for output in self.declared_outputs
+            Output(output_id, output["key"], output.get("valueType") or "", output.get("type", ""))
+            for output_id, output in self.declared_outputs.items()
         ]
 
     def literal(self, key: str, default: Any = None) -> Any:
@@ -100,9 +99,8 @@ class Node:
         if self.defaults:
             outputs.update(self.defaults)
         for key, slot in self.slots.items():
-            value = result.get(key, MISSING)
-            if value is not MISSING:
-                outputs[slot] = value
+            if key in result and result[key] is not MISSING:
+                outputs[slot] = result[key]
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,7 +26,12 @@ def constant(value: Any) -> Getter:
 
 
 def is_pair(value: Any) -> bool:
-    return type(value) is list and len(value) == 2 and type(value[0]) is str and isinstance(value[1], str | None)
+    return (
+        type(value) is list
+        and len(value) == 2
+        and type(value[0]) is str
+        and (type(value[1]) is str or value[1] is None)
+    )
 
 
 def is_reference_mode(declared: Json) -> bool:
@@ -64,19 +69,13 @@ class Linker:
             return getter
         return lambda scope: coerce(getter(scope), value_type)
 
+    def getters(self, node: Node) -> list[tuple[str, Getter]]:
+        return [(key, self.input(node, key)) for key in node.inputs]
+
     def inputs(self, node: Node) -> Callable[[Scope], Json]:
         """All inputs by key. The missing ones are left out."""
-        getters = [(key, self.input(node, key)) for key in node.inputs]
-
-        def resolve(scope: Scope) -> Json:
-            values = {}
-            for key, getter in getters:
-                value = getter(scope)
-                if value is not MISSING:
-                    values[key] = value
-            return values
-
-        return resolve
+        getters = self.getters(node)
+        return lambda scope: {key: value for key, getter in getters if (value := getter(scope)) is not MISSING}
 
     def reference(self, value: Any, node: Node, key: str) -> Getter:
         """A reference, or a list of them. Anything else is a literal."""
@@ -105,7 +104,7 @@ class Linker:
         target = self.target(pair, node, key)
         if target is None:
             return constant(pair)
-        output = find_output(target, pair[1])
+        output = target.declared_outputs.get(pair[1])
         if output is None:
             self.warnings.append(f"node {node.id!r}: input {key!r} refers to {pair[1]!r}, no output of {target.id!r}")
             return constant(MISSING)
@@ -121,7 +120,7 @@ class Linker:
         if node_id == VARIABLES:
             return _variable(output_id)
         node = self.nodes.get(node_id)
-        output = find_output(node, output_id) if node else None
+        output = node.declared_outputs.get(output_id) if node else None
         if node is None or output is None:
             return constant(MISSING)
         slot, value_type = node.slots[output["key"]], output.get("valueType") or ""
@@ -130,13 +129,6 @@ class Linker:
         if value_type in UNTYPED:
             return lambda scope: MISSING if (value := scope.read(slot)) is None else value
         return lambda scope: cast(scope.read(slot), value_type)
-
-
-def find_output(node: Node, output_id: str) -> Json | None:
-    for output in node.declared_outputs:
-        if (output.get("id") or output["key"]) == output_id:
-            return output
-    return None
 
 
 def _variable(key: str) -> Getter:

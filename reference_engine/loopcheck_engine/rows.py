@@ -1,8 +1,10 @@
 """The append-only record of a chat, and its fold into the detail tree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
+from .collector import uncollected
 from .program import Json
 
 # A node's id, kind and name.
@@ -12,6 +14,13 @@ Failure = tuple[str, bool]
 # id, parent id, label, iteration, seconds, points, failure, fields. Seconds and points are increments.
 # Only a row that can have children or span requests needs an id; only a wrapper has an iteration.
 Row = tuple[int | None, int | None, Label, int | None, float, float, Failure | None, Json | None]
+# Rows laid end to end. One flat list keeps a long run from slowing down: the cycle collector would rescan tuples.
+Record = list[Any]
+
+
+def split(record: Record) -> Iterator[Row]:
+    cells = iter(record)
+    return zip(cells, cells, cells, cells, cells, cells, cells, cells, strict=True)
 
 
 @dataclass(slots=True)
@@ -53,6 +62,7 @@ def read_row(row: Row) -> Entry:
     return Entry(row_id, parent, node, kind, name, iteration, seconds, points, error, captured, dict(fields or ()))
 
 
+@uncollected
 def fold(rows: Iterable[Row]) -> list[Entry]:
     """Merge rows with the same id and parent at the place of the first, then nest them."""
     entries: list[Entry] = []

@@ -32,7 +32,7 @@ class Outcome:
 def drain(frame: Frame, node: Node | None = None) -> None:
     """Run `node`, then all that becomes ready. This is the hot path, hence the local names."""
     request = frame.request
-    clock, record = request.engine.clock, request.rows.append
+    clock, record = request.engine.clock, request.record.extend
     parent, queue, edges, paused, finished = frame.row, frame.queue, frame.edges, frame.paused, frame.finished
     started = clock()
     while node is not None or (node := _next_ready(frame)) is not None:
@@ -101,7 +101,7 @@ def settle(frame: Frame, node: Node, outcome: Outcome, started: float) -> None:
     if outcome.row is not None:
         seconds = request.engine.clock() - started
         failure = None if error is None else (error, caught)
-        request.rows.append(
+        request.record.extend(
             (outcome.row, frame.row, node.label, None, seconds, outcome.points, failure, outcome.result)
         )
     frame.points += outcome.points

@@ -11,6 +11,7 @@ from ..pausing.levels import Levels
 from ..pausing.loop_run import LoopRuns
 from ..pausing.snapshot import AskPause, ContainerPause, Level, Pause, State
 from ..program import Node
+from ..rows import split
 from ..scheduler import Outcome
 from .registry import fault
 from .tools import add_to_last_row, loose, notes
@@ -22,12 +23,12 @@ class PausedIterationUnrecorded(LoopRuns):
 
     def save(self, body: Frame, node: Node, items: list[Any], row: int) -> ContainerPause:
         inside, kept = {body.row}, []
-        for each in reversed(body.request.rows):
+        for each in reversed(list(split(body.request.record))):
             if each[1] not in inside:
                 kept.append(each)
             elif each[0] is not None:
                 inside.add(each[0])
-        body.request.rows[:] = reversed(kept)
+        body.request.record[:] = [cell for each in reversed(kept) for cell in each]
         return super().save(body, node, items, row)
 
 
@@ -79,9 +80,9 @@ class WaitingTimeCounted(Levels):
 
     def resume_node(self, frame: Frame, node: Node, pause: Pause) -> None:
         now = frame.request.engine.clock()
-        waited, written = now - loose(pause).get("since", now), len(frame.request.rows)
+        waited, written = now - loose(pause).get("since", now), len(frame.request.record)
         super().resume_node(frame, node, pause)
-        if "bodies" in pause and len(frame.request.rows) > written:
+        if "bodies" in pause and len(frame.request.record) > written:
             add_to_last_row(frame, seconds=waited)
 
 
@@ -98,11 +99,11 @@ class PausedChildUnbilled(Calls):
 
 @fault("nested-repause-billed-twice", "no-double-count", "usage-miscounted")
 class NestedRepauseBilledTwice(LoopRuns):
-    """A nested loop that pauses again within a later iteration adds that request's points twice."""
+    """A nested loop that pauses again within one iteration adds that request's points twice."""
 
     def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
         outcome, saved = super().resume(frame, node, pause), pause["bodies"][0]
         again = outcome.pause and "bodies" in outcome.pause and outcome.pause["bodies"][0]["row"] == saved["row"]
-        if again and frame.parent and saved["iteration"] > 1:
+        if again and frame.parent:
             outcome.points *= 2
         return outcome

@@ -9,6 +9,8 @@ from ..pausing.snapshot import Body, ContainerPause, Level, State
 from ..program import CATCH, Json, Node
 
 _NOTES: WeakKeyDictionary[object, dict[Any, Any]] = WeakKeyDictionary()
+# Cells of the last row.
+_SECONDS, _POINTS = -4, -3
 
 
 def notes(owner: object) -> dict[Any, Any]:
@@ -57,6 +59,6 @@ def levels(state: State) -> list[Level]:
 
 
 def add_to_last_row(frame: Frame, *, seconds: float = 0, points: float = 0) -> None:
-    rows = frame.request.rows
-    row = rows[-1]
-    rows[-1] = (row[0], row[1], row[2], row[3], row[4] + seconds, row[5] + points, row[6], row[7])
+    record = frame.request.record
+    record[_SECONDS] += seconds
+    record[_POINTS] += points

@@ -100,8 +100,8 @@ def if_else(node: Node, linker: Linker) -> Step:
     arms = []
     for index, arm in enumerate(objects(node.literal("ifElseList"), "ifElseList")):
         label = f"ELSE IF {index}" if index else "IF"
-        tests = [_test(test, node, linker) for test in objects(arm.get("list"), f"ifElseList[{index}].list")]
-        branch = optional(arm.get("branchId"), str, f"ifElseList[{index}].branchId") or label
+        tests = [_test(test, node, linker) for test in objects(arm.get("list"), "a list in ifElseList")]
+        branch = optional(arm.get("branchId"), str, "a branchId in ifElseList") or label
         arms.append((_combined(tests, all if arm.get("condition") == "AND" else any), label, branch))
     arms.append((constant(True), "ELSE", "ELSE"))
     node.branches = tuple([branch for _, _, branch in arms])

@@ -7,6 +7,7 @@ from ..frame import Frame
 from ..program import ONWARD, Json, Node, Step
 from ..references import Linker
 from ..shapes import expect, objects
+from ..values import MISSING
 
 # Given the node and its resolved inputs, gives its outputs by key and its points, or raises `NodeError`.
 NodeKind = Callable[[Node, Json], tuple[Json, float]]
@@ -45,16 +46,25 @@ def service(node: Node, linker: Linker) -> Step:
     if node.kind == "classifyQuestion":
         agents = objects(node.literal("agents"), "agents")
         node.branches = tuple(expect(agent.get("key"), str, "the key of each class in agents") for agent in agents)
-    resolve, kind, write = linker.inputs(node), node.kind, node.write
+    getters, kind = linker.getters(node), node.kind
+    slots, defaults = tuple(node.slots.items()), node.defaults
     first_branch = node.branches[0] if node.branches else ONWARD
 
+    # The hottest step, so `Linker.inputs` and `Node.write` are spelled out in it.
     def step(frame: Frame) -> tuple[str, float, Json]:
-        scope = frame.scope
+        scope, inputs = frame.scope, {}
+        for key, getter in getters:
+            if (value := getter(scope)) is not MISSING:
+                inputs[key] = value
         run = frame.request.engine.kinds.get(kind)
         if run is None:
-            return _stand_in(frame, node, resolve(scope), first_branch)
-        result, points = run(node, resolve(scope))
-        write(scope.outputs, result)
+            return _stand_in(frame, node, inputs, first_branch)
+        result, points = run(node, inputs)
+        if defaults:
+            scope.outputs.update(defaults)
+        for key, slot in slots:
+            if (value := result.get(key, MISSING)) is not MISSING:
+                scope.outputs[slot] = value
         return first_branch, points, result
 
     return step

@@ -8,7 +8,7 @@ from ..conversion import UNTYPED, coerce
 from ..errors import WorkflowError
 from ..frame import Frame, Scope
 from ..program import ONWARD, VARIABLES, Getter, Json, Node, Step
-from ..references import SYSTEM_VARIABLES, Linker, constant, find_output, is_pair
+from ..references import SYSTEM_VARIABLES, Linker, constant, is_pair
 from ..shapes import objects, optional
 from ..values import EXACT_INTEGERS, MISSING, tidy, to_number, truthy
 
@@ -52,7 +52,7 @@ def _destination(pair: list[str], node: Node, linker: Linker) -> tuple[Setter, G
         setter = _variable_setter(key, declared.value_type if declared else "")
         return setter, lambda scope: scope.variables.get(key, MISSING)
     target = None if pair[0] == VARIABLES else linker.target(pair, node, "updateList")
-    output = find_output(target, key) if target else None
+    output = target.declared_outputs.get(key) if target else None
     if target is None or output is None:
         return lambda scope, value: value, constant(MISSING)
     slot = target.slots[output["key"]]
