@@ -7,7 +7,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from loopcheck.adapter import Adapter
-from loopcheck.campaign import Campaign
 from loopcheck.engines import Engine
 from loopcheck.errors import UsageError
 from loopcheck.examiner import Examination, Examiner
@@ -15,7 +14,8 @@ from loopcheck.finding import Finding, investigate
 from loopcheck.known import first_covering
 from loopcheck.report import Report
 from loopcheck.reporting import narrative
-from loopcheck.reporting.folder import DEFAULT_FOLDER, OutputFolder, save_cases
+from loopcheck.reporting.folder import DEFAULT_FOLDER, save_cases
+from loopcheck.reporting.recording import Recording
 from loopcheck.settings import Settings
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.grammar import Drawn
@@ -38,13 +38,7 @@ def make_settings(engine: Adapter | Engine | str, **settings: Any) -> Settings:
 
 def run(engine: Adapter | Engine | str = "reference", *, out: Path | str | None = None, **settings: Any) -> Report:
     """Run a campaign. The keywords are the fields of `Settings`, and `out` is a folder for the reports."""
-    folder = None if out is None else OutputFolder(Path(out))
-    campaign = Campaign(make_settings(engine, **settings))
-    try:
-        return campaign.run()
-    finally:
-        if folder:
-            folder.write(campaign.report)
+    return Recording(make_settings(engine, **settings), None if out is None else Path(out)).run()
 
 
 @contextmanager

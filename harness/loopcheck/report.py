@@ -60,6 +60,7 @@ class Report:
     unfinished: str | None = None
     """Why the campaign did not use up its budget, if so."""
     baseline_updated: bool = False
+    replay_program: str = narrative.REPLAY_PROGRAM
 
     @property
     def saved_findings(self) -> list[Finding]:
@@ -98,8 +99,8 @@ class Report:
     def invariants(self) -> list[InvariantResult]:
         return [InvariantResult(one.name, one.holds_when, *self._status(one)) for one in self.checked]
 
-    def replay_command(self, case_file: Path | str) -> str:
-        return narrative.replay_command(case_file, self.engine_options)
+    def replay_command(self, case_file: Path) -> str:
+        return narrative.replay_command(case_file, self.engine_options, self.replay_program)
 
     def findings_of(self, invariant: str) -> list[Finding]:
         return [finding for finding in self.findings if _breaks(finding, invariant)]

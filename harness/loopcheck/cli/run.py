@@ -1,8 +1,5 @@
 """`loopcheck run`."""
 
-import signal
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -36,9 +33,8 @@ def run(
     timeout: Timeout = None,
 ) -> None:
     """Run random workflows with pauses on an engine, and shrink what fails."""
-    from loopcheck.campaign import Campaign
-    from loopcheck.events import Event, Found
-    from loopcheck.reporting.folder import DEFAULT_FOLDER, OutputFolder, save_cases
+    from loopcheck.reporting.folder import DEFAULT_FOLDER
+    from loopcheck.reporting.recording import Recording
     from loopcheck.reporting.terminal import Terminal
 
     settings, out = settings_from(
@@ -61,43 +57,11 @@ def run(
         resume_with=resume_with,
         timeout=timeout,
     )
-    folder = OutputFolder(out) if out else None
     terminal = Terminal()
-
-    def listen(event: Event) -> None:
-        terminal.on_event(event)
-        if folder and isinstance(event, Found):
-            folder.add(event.finding)
-
-    campaign = Campaign(settings, listen)
-    report = campaign.report
+    recording = Recording(settings, out, terminal.on_event, DEFAULT_FOLDER)
     try:
-        with suppress(KeyboardInterrupt), _on_signals(campaign.interrupt):
-            campaign.run()
+        recording.run_until_signalled()
     finally:
         terminal.end_progress()
-        if folder:
-            folder.write(report)
-        else:
-            for finding in report.findings:
-                save_cases(DEFAULT_FOLDER, finding)
-    terminal.show_report(report, out or DEFAULT_FOLDER)
-    raise Exit(report.exit_code)
-
-
-@contextmanager
-def _on_signals(wind_down: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM lets the cases under way finish. A second one does not wait."""
-    numbers = (signal.SIGINT, signal.SIGTERM)
-
-    def first(*_: object) -> None:
-        wind_down()
-        for number in numbers:
-            signal.signal(number, signal.default_int_handler)
-
-    previous = [signal.signal(number, first) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, previous, strict=True):
-            signal.signal(number, handler)
+    terminal.show_report(recording.report, out or DEFAULT_FOLDER)
+    raise Exit(recording.report.exit_code)

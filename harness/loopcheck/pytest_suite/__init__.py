@@ -1,5 +1,6 @@
 """`loopcheck.suite`: a campaign as a pytest class. docs/ci-gate.md is the guide."""
 
+from functools import partial
 from typing import Any, ClassVar, Final
 
 import pytest
@@ -8,11 +9,10 @@ from loopcheck.adapter import Adapter
 from loopcheck.engines import Engine
 from loopcheck.errors import UsageError
 from loopcheck.pytest_plugin import SUMMARY_PROPERTY
-from loopcheck.pytest_suite.outcome import Outcome, carry_out
-from loopcheck.pytest_suite.plan import Plan, check_arguments, make_plan, with_own_folder
+from loopcheck.pytest_suite.outcome import Outcome, carry_out, explain
+from loopcheck.pytest_suite.plan import Plan, check_arguments, kept_apart, make_plan
 from loopcheck.pytest_suite.sharing import once_for_all_workers
 from loopcheck.reporting.gate import Result
-from loopcheck.text import printable
 from loopcheck_strategies.case import InvalidCase
 
 _PLANS: Final = pytest.StashKey[dict[str, Plan]]()
@@ -43,7 +43,7 @@ class Suite:
             plan = plans[_suite_id(metafunc.definition)] = make_plan(self.given, metafunc.definition)
             names = plan.item_names()
         except (UsageError, InvalidCase) as error:
-            raise pytest.Collector.CollectError(f"loopcheck: {printable(str(error))}") from None
+            raise pytest.Collector.CollectError(explain(error)) from None
         metafunc.parametrize("loopcheck_result", names, indirect=True)
 
     @pytest.fixture
@@ -56,7 +56,6 @@ class Suite:
         return outcome.results[request.param]
 
     def test_engine(self, loopcheck_result: Result) -> None:
-        __tracebackhide__ = True
         outcome, text = loopcheck_result.outcome, loopcheck_result.text
         if outcome == "skip":
             pytest.skip(text)
@@ -71,9 +70,13 @@ def _suite_id(item: pytest.Item) -> str:
 
 
 def _outcome(request: pytest.FixtureRequest) -> Outcome:
-    stash, name = request.config.stash, _suite_id(request.node)
-    outcomes = stash.setdefault(_OUTCOMES, {})
+    plans, outcomes = request.config.stash[_PLANS], request.config.stash.setdefault(_OUTCOMES, {})
+    plan = plans[_suite_id(request.node)]
+    # A user's parametrised fixture may set the engine up differently, so each of its values gets a campaign.
+    callspec = request.node.callspec
+    variant = callspec.id.replace(request.param, "", 1) if len(callspec.params) > 1 else ""
+    name = f"{plan.address} {variant}"
     if name not in outcomes:
-        plan = with_own_folder(stash[_PLANS][name], stash[_PLANS].values())
-        outcomes[name] = once_for_all_workers(request, name, lambda: carry_out(plan))
+        own_plan = partial(kept_apart, plan, variant, plans.values())
+        outcomes[name] = once_for_all_workers(request, name, partial(carry_out, own_plan))
     return outcomes[name]

@@ -1,18 +1,18 @@
 """Carries a plan out, and keeps only text, which can pass between pytest-xdist's workers."""
 
+import re
 import shlex
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-
-import pytest
 
 from loopcheck.api import examine_given, examiner_for
 from loopcheck.errors import UsageError
 from loopcheck.finding import Finding, classify
 from loopcheck.pytest_suite.plan import Plan
 from loopcheck.report import Report
-from loopcheck.reporting import gate, narrative
+from loopcheck.reporting import gate
 from loopcheck.reporting.folder import DEFAULT_FOLDER
 from loopcheck.reporting.recording import Recording
 from loopcheck.text import counted, printable
@@ -27,29 +27,34 @@ class Outcome:
     error: str | None = None
 
 
-def carry_out(plan: Plan) -> Outcome:
+def carry_out(make_plan: Callable[[], Plan]) -> Outcome:
     """An error is an outcome too, so that each of the suite's items does not try again."""
     try:
+        plan = make_plan()
         return _replay(plan, plan.replay) if plan.replay else _campaign(plan)
     except (UsageError, InvalidCase) as error:
-        return Outcome(error=printable(f"loopcheck: {error}"))
+        return Outcome(error=explain(error))
     except Exception:
         return Outcome(error=printable(f"loopcheck: unexpected error\n{traceback.format_exc()}"))
 
 
+def explain(error: Exception) -> str:
+    """The message, with options spelled as pytest takes them."""
+    return printable("loopcheck: " + re.sub(r"(?<= )--(?=(update-)?baseline\b)", "--loopcheck-", str(error)))
+
+
 def _campaign(plan: Plan) -> Outcome:
-    if plan.conflict:
-        raise UsageError(plan.conflict)
-    recording = Recording(plan.settings, plan.out, fallback=plan.started_in / DEFAULT_FOLDER)
+    folder = plan.out or plan.started_in / DEFAULT_FOLDER
+    recording = Recording(plan.settings, plan.out, fallback=folder)
     report = recording.report
     # Only pytest can rebuild an adapter that a test file made, with its arguments and fixtures.
     report.replay_program, report.engine_options = f"pytest {shlex.quote(plan.address)} --loopcheck-replay", ""
-    recording.run()
+    recording.run_until_signalled()
     summary = _summary(plan, report)
     if recording.interrupted:
-        pytest.exit(f"{summary}\nAny failing cases are in {recording.folder}.", pytest.ExitCode.INTERRUPTED)
+        raise KeyboardInterrupt(f"{summary}\n    any failing cases are in {folder}")
     results = [
-        *gate.invariant_results(report, recording.folder),
+        *gate.invariant_results(report, folder),
         *gate.baseline_results(report),
         gate.capabilities_result(report),
     ]
@@ -66,9 +71,12 @@ def _summary(plan: Plan, report: Report) -> str:
         lines.append(report.shortfall)
     if report.baseline_updated:
         removed = sum(bool(known.stale) for known in report.baseline)
-        lines.append(f"baseline updated: {len(report.findings)} added, {removed} removed")
+        added = counted(len(report.findings), "bug")
+        lines.append(f"baseline updated: {added} added, {counted(removed, 'case')} removed")
     elif report.stale:
         lines.append("the baseline is stale: if that is intended, run again with --loopcheck-update-baseline")
+    if rare := sum(len(known.rare_variants) for known in report.baseline):
+        lines.append(f"{counted(rare, 'rare symptom')} taken for known bugs")
     if plan.out:
         lines.append(f"report: {plan.out / 'report.html'}")
     return printable("\n    ".join(lines))
@@ -82,5 +90,5 @@ def _replay(plan: Plan, case_file: Path) -> Outcome:
         if examination.violations:
             violation = examination.violations[0]
             finding = Finding.unshrunk(examination, violation, 0, classify(examiner, examination, violation.signature))
-            result = gate.Result(case_file.name, "fail", narrative.title(finding), narrative.bug_report(finding))
+            result = gate.Result(case_file.name, "fail", gate.headline(finding), gate.full_text(finding))
     return Outcome(printable(f"{plan.address}: {result.outcome.upper()} on {case_file.name}"), {result.name: result})

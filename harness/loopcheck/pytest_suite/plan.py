@@ -14,6 +14,7 @@ from loopcheck.api import make_settings
 from loopcheck.baseline import MANIFEST, load_baseline
 from loopcheck.config import load_config, overlay
 from loopcheck.engines import Engine
+from loopcheck.errors import UsageError
 from loopcheck.settings import Settings
 
 _OPTIONS: Final = ("cases", "seconds", "seed", "workers", "scheduler", "strategy", "baseline", "update_baseline", "out")
@@ -28,7 +29,6 @@ class Plan:
     settings: Settings
     out: Path | None
     replay: Path | None
-    conflict: str | None = None
 
     def item_names(self) -> list[str]:
         """Found without an engine, so that collecting runs nothing."""
@@ -65,15 +65,14 @@ def make_plan(given: dict[str, Any], item: pytest.Item) -> Plan:
     return Plan(address, started_in, make_settings(chosen.pop("engine", Engine()), **chosen), out, replay)
 
 
-def with_own_folder(plan: Plan, all_plans: Collection[Plan]) -> Plan:
-    """Suites must not overwrite each other's reports, or each other's known bugs."""
+def kept_apart(plan: Plan, variant: str, all_plans: Collection[Plan]) -> Plan:
+    """Campaigns must not overwrite each other's reports, or each other's known bugs."""
     others = [other for other in all_plans if other is not plan]
-    if plan.out and any(other.out == plan.out for other in others):
-        plan = replace(plan, out=plan.out / re.sub(r"\W+", "-", plan.address).strip("-"))
     baseline = plan.settings.baseline
-    rival = next((other for other in others if other.settings.baseline == baseline), None)
-    if rival and plan.settings.update_baseline:
-        return replace(plan, conflict=f"{rival.address} uses the baseline {baseline} too: give each suite its own")
+    if plan.settings.update_baseline and (variant or any(other.settings.baseline == baseline for other in others)):
+        raise UsageError(f"several campaigns would update {baseline}: give each a suite and a baseline of its own")
+    if plan.out and (variant or any(other.out == plan.out for other in others)):
+        return replace(plan, out=plan.out / re.sub(r"\W+", "-", f"{plan.address} {variant}").strip("-"))
     return plan
 
 

@@ -61,7 +61,7 @@ class OutputFolder:
         from loopcheck.reporting.markdown import render_markdown
 
         return {
-            "report.json": render_json(report),
+            "report.json": render_json(report, self.path),
             "report.html": render_html(report, self.path),
             "junit.xml": render_junit(report, self.path),
             "summary.md": render_markdown(report, self.path),

@@ -10,7 +10,7 @@ from loopcheck.reporting import narrative
 from loopcheck.reporting.json_report import case_path
 from loopcheck.text import printable
 
-_STALE_ADVICE: Final = "The baseline is stale. If that is intended, update it."
+_STALE_ADVICE: Final = "If that is intended, update the baseline."
 
 
 class Result(NamedTuple):
@@ -20,10 +20,11 @@ class Result(NamedTuple):
     outcome: Literal["pass", "fail", "inconclusive", "known", "skip"]
     message: str = ""
     details: str = ""
+    """The whole story, where the message is only a line of it."""
 
     @property
     def text(self) -> str:
-        return printable(f"{self.message}\n\n{self.details}".strip())
+        return printable(self.details or self.message)
 
 
 def invariant_results(report: Report, folder: Path) -> list[Result]:
@@ -36,7 +37,8 @@ def baseline_results(report: Report) -> list[Result]:
 
 def capabilities_result(report: Report) -> Result:
     if report.vanished and not report.baseline_updated:
-        return Result(MANIFEST, "fail", f"the adapter no longer has: {', '.join(report.vanished)}", _STALE_ADVICE)
+        lost = ", ".join(report.vanished)
+        return Result(MANIFEST, "fail", f"stale: the adapter no longer has {lost}. {_STALE_ADVICE}")
     return Result(MANIFEST, "pass")
 
 
@@ -44,13 +46,7 @@ def headline(finding: Finding) -> str:
     return finding.violation.sentence.partition("\n")[0]
 
 
-def replay(report: Report, case_file: Path) -> str:
-    """The path is relative where it can be, so that the command also works in another checkout."""
-    here = Path.cwd()
-    return report.replay_command(case_file.relative_to(here) if case_file.is_relative_to(here) else case_file)
-
-
-def full_text(finding: Finding, replay_command: str) -> str:
+def full_text(finding: Finding, replay_command: str | None = None) -> str:
     parts = (narrative.title(finding), narrative.provenance(finding), "", narrative.bug_report(finding, replay_command))
     return "\n".join(parts)
 
@@ -58,7 +54,7 @@ def full_text(finding: Finding, replay_command: str) -> str:
 def _judge_invariant(report: Report, folder: Path, result: InvariantResult) -> Result:
     name, status = result.name, result.status
     if not report.baseline_updated and (findings := report.findings_of(name) or _unclaimed(report)):
-        texts = (full_text(finding, replay(report, folder / case_path(finding))) for finding in findings)
+        texts = (_with_variants(report, folder, finding, name) for finding in findings)
         return Result(name, "fail", result.reason if len(findings) > 1 else headline(findings[0]), "\n\n".join(texts))
     if status == "not applicable" and any(one.applies_to(report.capabilities) for one in report.checked):
         return Result(name, "skip", f"not applicable: {result.reason}")
@@ -69,6 +65,15 @@ def _judge_invariant(report: Report, folder: Path, result: InvariantResult) -> R
             name, "known", f"{result.reason}, now in the baseline" if report.findings_of(name) else result.reason
         )
     return Result(name, "pass") if status == "pass" else Result(name, "skip", f"{status}: {result.reason}")
+
+
+def _with_variants(report: Report, folder: Path, finding: Finding, invariant: str) -> str:
+    """Names the variants that break this invariant, since the bug's simplest case may break another."""
+    lines = [full_text(finding, report.replay_command(folder / case_path(finding)))]
+    if variants := [variant for variant in finding.variants if variant.invariant == invariant]:
+        lines.append("\nOther cases that look like the same bug")
+        lines += (f"    {headline(one)}\n        {report.replay_command(folder / case_path(one))}" for one in variants)
+    return "\n".join(lines)
 
 
 def _unclaimed(report: Report) -> list[Finding]:
@@ -82,8 +87,8 @@ def _judge_saved_case(report: Report, known: Replayed) -> Result:
     if known.stale and report.baseline_updated:
         return Result(name, "skip", f"removed from the baseline: it {known.stale}")
     if known.stale:
-        details = f"{_STALE_ADVICE}\n\nReplay\n    {replay(report, known.path)}"
-        return Result(name, "fail", f"this known bug's case {known.stale}", details)
+        message = f"stale: this case {known.stale}. {_STALE_ADVICE}"
+        return Result(name, "fail", message, f"{message}\n\nReplay\n    {report.replay_command(known.path)}")
     if known.finding:
         return Result(name, "known", headline(known.finding))
     return Result(name, "skip", "the bug did not show: it is flaky, or its invariant is not selected")

@@ -2,6 +2,7 @@
 
 import json
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 from loopcheck.finding import Finding
@@ -15,7 +16,7 @@ def case_path(finding: Finding) -> str:
     return f"cases/{finding.file_name()}"
 
 
-def render_json(report: Report) -> str:
+def render_json(report: Report, folder: Path) -> str:
     coverage, capabilities = report.coverage, report.capabilities
     document = {
         "format": 1,
@@ -33,7 +34,7 @@ def render_json(report: Report) -> str:
         "cases": report.cases,
         "seconds": round(report.seconds, 2),
         "invariants": {one.name: {"status": one.status, "reason": one.reason} for one in report.invariants},
-        "findings": [_finding(report, finding) for finding in report.findings],
+        "findings": [_finding(report, folder, finding) for finding in report.findings],
         "known": [
             {
                 "case": known.path.name,
@@ -56,7 +57,7 @@ def render_json(report: Report) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
-def _finding(report: Report, finding: Finding) -> dict[str, Any]:
+def _finding(report: Report, folder: Path, finding: Finding) -> dict[str, Any]:
     return {
         "invariant": finding.invariant,
         "signature": finding.signature._asdict(),
@@ -76,5 +77,5 @@ def _finding(report: Report, finding: Finding) -> dict[str, Any]:
         "workflow": pseudocode(finding.case.workflow).splitlines(),
         "conversation": [turn._asdict() for turn in narrative.conversation(finding.examination, finding.violation)],
         "consequences": [{"invariant": also.invariant, "sentence": also.sentence} for also in finding.consequences],
-        "replay": report.replay_command(case_path(finding)),
+        "replay": report.replay_command(folder / case_path(finding)),
     }

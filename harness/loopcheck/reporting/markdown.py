@@ -41,19 +41,23 @@ def _findings(report: Report, folder: Path) -> Iterator[str]:
     for number, finding in enumerate(report.findings[:_MAX_FINDINGS], 1):
         yield f"### {number}. {_inline(narrative.title(finding))}"
         yield _fenced(narrative.bug_report(finding))
-        yield _fenced(gate.replay(report, folder / case_path(finding)))
+        yield _fenced(report.replay_command(folder / case_path(finding)))
+        if finding.variants:
+            yield f"report.html has {counted(len(finding.variants), 'variant')} of this bug."
     if (more := len(report.findings) - _MAX_FINDINGS) > 0:
         yield f"report.html has {counted(more, 'more finding')}."
 
 
 def _baseline(report: Report) -> Iterator[str]:
     results = [*gate.baseline_results(report), gate.capabilities_result(report)]
-    labels = {"fail": "**stale**", "known": "known", "skip": "skipped"}
+    labels = {"fail": "**fail**", "known": "known", "skip": "skipped"}
     lines = [
         f"- {labels[result.outcome]} {_inline(result.name)}: {_inline(result.message)}"
         for result in results
         if result.outcome != "pass"
     ]
+    if rare := sum(len(known.rare_variants) for known in report.baseline):
+        lines.append(f"- {counted(rare, 'rare symptom')} taken for known bugs: see report.html")
     if report.baseline_updated:
         lines.append(f"- added {counted(len(report.findings), 'finding')}")
     if lines:

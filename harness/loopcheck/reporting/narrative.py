@@ -15,6 +15,7 @@ from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.pseudocode import pseudocode
 from loopcheck_strategies.values import show
 
+REPLAY_PROGRAM: Final = "loopcheck replay"
 _MAX_TASKS_SHOWN: Final = 12
 _MAX_ERROR_SHOWN: Final = 2000
 
@@ -79,8 +80,11 @@ def bug_report(finding: Finding, replay: str | None = None) -> str:
     return printable("\n\n".join(parts))
 
 
-def replay_command(case_file: Path | str, engine_options: str) -> str:
-    return f"loopcheck replay {shlex.quote(str(case_file))} {engine_options}".rstrip()
+def replay_command(case_file: Path, engine_options: str, program: str = REPLAY_PROGRAM) -> str:
+    """The path is relative where it can be, so that the command also works in another checkout."""
+    if case_file.is_relative_to(here := Path.cwd()):
+        case_file = case_file.relative_to(here)
+    return f"{program} {shlex.quote(str(case_file))} {engine_options}".rstrip()
 
 
 def _at(step: str, lane: Lane) -> str:

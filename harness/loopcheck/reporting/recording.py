@@ -9,38 +9,41 @@ from pathlib import Path
 from loopcheck.campaign import Campaign
 from loopcheck.events import Event, Found
 from loopcheck.report import Report
-from loopcheck.reporting.folder import DEFAULT_FOLDER, OutputFolder, save_cases
+from loopcheck.reporting.folder import OutputFolder, save_cases
 from loopcheck.settings import Settings
 
 
 class Recording:
-    """With `out`, it writes every report there. Without, it saves only the failing cases, to `fallback`."""
+    """With `out`, it writes every report there. Without, it saves only the failing cases, if it has a `fallback`."""
 
     def __init__(
         self,
         settings: Settings,
         out: Path | None,
         listener: Callable[[Event], None] = lambda event: None,
-        fallback: Path = DEFAULT_FOLDER,
+        fallback: Path | None = None,
     ) -> None:
-        self.folder = out or fallback
         self.interrupted = False
         self._output = OutputFolder(out) if out else None
+        self._fallback = fallback
         self._listener = listener
         self._campaign = Campaign(settings, self._listen)
         self.report = self._campaign.report
 
     def run(self) -> Report:
         try:
-            with suppress(KeyboardInterrupt), _on_signals(self._wind_down):
-                self._campaign.run()
+            return self._campaign.run()
         finally:
             if self._output:
                 self._output.write(self.report)
-            else:
+            elif self._fallback:
                 for finding in self.report.saved_findings:
-                    save_cases(self.folder, finding)
-        return self.report
+                    save_cases(self._fallback, finding)
+
+    def run_until_signalled(self) -> None:
+        """For a program, which may take Ctrl-C and SIGTERM over, as a library call may not."""
+        with suppress(KeyboardInterrupt), _on_signals(self._wind_down):
+            self.run()
 
     def _listen(self, event: Event) -> None:
         self._listener(event)

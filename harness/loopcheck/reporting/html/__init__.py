@@ -63,7 +63,6 @@ def _why_no_record(evidence: Evidence, run: int) -> str:
 def render_html(report: Report, folder: Path) -> str:
     return _TEMPLATES.get_template("report.html.jinja").render(
         report=report,
-        replay=lambda case_file: gate.replay(report, case_file),
         folder=folder,
         numbers={finding.file_name(): number for number, finding in enumerate(report.findings, 1)},
         versions={"loopcheck": version("loopcheck"), "Python": platform.python_version()},

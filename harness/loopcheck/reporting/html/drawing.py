@@ -15,7 +15,7 @@ END: Final = "end"
 """No step has these ids, since a step's id ends in a digit."""
 
 _CELL: Final = 7.3  # a monospace character at 12 px
-_MAX_CELLS: Final = 44
+_MAX_CELLS: Final = 56
 _BOX: Final = 30
 _GAP: Final = 24
 _PAD: Final = 14
