@@ -12,7 +12,7 @@ from loopcheck.adapters.fastgpt_format.compiler import NONE, VALUE, VALUE_OUTPUT
 from loopcheck.adapters.fastgpt_format.faults import checked_faults
 from loopcheck.adapters.fastgpt_format.graph import Exits
 from loopcheck.adapters.fastgpt_format.messages import lane_in, lane_of, message
-from loopcheck.adapters.fastgpt_format.nodes import literal, referring
+from loopcheck.adapters.fastgpt_format.nodes import referring
 from loopcheck.adapters.fastgpt_format.record import DetailReader
 from loopcheck.probe import Probe
 from loopcheck.reproduction import Reproduction
@@ -56,9 +56,13 @@ class ReferenceAdapter(Adapter):
 
 
 class _InjectingCompiler(Compiler):
+    def __init__(self, workflow: Workflow, *, back_edges: bool) -> None:
+        super().__init__(workflow, back_edges=back_edges)
+        self.tasks: dict[str, Task] = {}
+
     def task(self, step: Task, after: Exits) -> Exits:
+        self.tasks[step.id] = step
         inputs = [referring(str(number), self.reference(ref)) for number, ref in enumerate(step.reads)]
-        inputs.append(literal("points", step.points))
         if self.lane:
             inputs.append(referring("lane", self.lane))
         return self.graph.add(after, step.id, "task", inputs, VALUE_OUTPUT)
@@ -74,12 +78,15 @@ class _Loaded:
     workflow: Workflow
     options: Options
     compiled: Compiled
+    tasks: dict[str, Task]
     program: engine.Program
 
 
 def _load(workflow: Workflow, options: Options) -> _Loaded:
-    compiled = _InjectingCompiler(workflow, back_edges=capabilities.wants_back_edges(options)).compile()
-    return _Loaded(workflow, options, compiled, engine.load({**compiled.document, "apps": compiled.apps}))
+    compiler = _InjectingCompiler(workflow, back_edges=capabilities.wants_back_edges(options))
+    compiled = compiler.compile()
+    program = engine.load({**compiled.document, "apps": compiled.apps})
+    return _Loaded(workflow, options, compiled, compiler.tasks, program)
 
 
 @dataclass(slots=True)
@@ -94,9 +101,9 @@ class _Account:
 class _ReferenceSession(Session):
     def __init__(self, loaded: _Loaded, probe: Probe, seams: Seams, saved: str | None) -> None:
         def task(node: engine.Node, inputs: dict[str, Any]) -> tuple[dict[str, Any], float]:
-            saw = [inputs.get(key, MISSING) for key in node.inputs if key.isdigit()]
+            saw = [inputs.get(key, MISSING) for key in node.inputs if key != "lane"]
             lane = lane_of(inputs["lane"]) if "lane" in inputs else ()
-            return {VALUE: probe.task(node.id, saw, lane)}, inputs["points"]
+            return {VALUE: probe.task(node.id, saw, lane)}, loaded.tasks[node.id].points
 
         self._compiled = loaded.compiled
         self._engine = engine.Engine(

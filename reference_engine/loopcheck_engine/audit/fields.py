@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..program import Json, Program
+from ..program import VARIABLES, Json, Program
 
 Kind = Literal["text", "number", "switch", "choice", "choices", "json"]
 
@@ -17,7 +17,6 @@ _KIND_OF_CONTROL: dict[str, Kind] = {
     "JSONEditor": "json",
 }
 _KIND_OF_VALUE_TYPE: dict[str, Kind] = {"": "text", "string": "text", "number": "number", "boolean": "switch"}
-_SET_BY_THE_CALLER = ("custom", "internal")
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,12 +58,21 @@ def read_field(declared: Json) -> Field:
 
 
 def opening_fields(program: Program, variables: Iterable[Json]) -> list[Field]:
-    """What a person fills in before the first message: the visible chat variables, or a plugin's inputs."""
-    declared = [variable for variable in variables if variable.get("type") not in _SET_BY_THE_CALLER]
+    """What is filled in before the first message: chat variables, or a plugin's inputs."""
+    updates = [node.literal("updateList", []) for node in program.main.nodes.values() if node.kind == "variableUpdate"]
+    written = [item.get("variable") for items in updates for item in items]
+    declared = [variable for variable in variables if _comes_from_outside(variable, written)]
     for node in program.main.entries:
         if node.kind == "pluginInput":
             declared += node.inputs.values()
     return [read_field(entry) for entry in declared]
+
+
+def _comes_from_outside(variable: Json, written: list[Any]) -> bool:
+    """The page shows no `custom` variable. One that the workflow gives no value must come with the request."""
+    if variable.get("type", "custom") == "custom":
+        return variable.get("defaultValue") in (None, "") and [VARIABLES, variable["key"]] not in written
+    return variable.get("type") != "internal"
 
 
 def _bound(value: object, otherwise: float) -> float:

@@ -11,7 +11,7 @@ from typing import Any, Final
 
 from loopcheck.adapters.fastgpt_format import nodes
 from loopcheck.adapters.fastgpt_format.graph import Exits, Graph, branch
-from loopcheck.adapters.fastgpt_format.messages import FORM_FIELD, LANE_SEPARATOR
+from loopcheck.adapters.fastgpt_format.messages import FORM_FIELD, LANE_SEPARATOR, check_lane_items
 from loopcheck.adapters.fastgpt_format.nodes import VARIABLES, Document, Reference, literal, outputs, referring
 from loopcheck_strategies import workflow as steps
 from loopcheck_strategies.values import Json
@@ -29,7 +29,6 @@ _SELECT_OUTPUTS: Final = outputs("selectResult")
 _ARRAY_MODE: Final = literal("loopRunMode", "array")
 _CONDITIONAL_MODE: Final = literal("loopRunMode", "conditional")
 _NO_RETRIES: Final = literal("parallelRunMaxRetryTimes", 0)
-_NO_DESCRIPTION: Final = literal("description", "")
 _ITEM_AND_INDEX: Final = outputs("currentItem", "currentIndex")
 _ITEM_AND_POSITION: Final = outputs("loopStartInput", "loopStartIndex")
 _ITERATION: Final = outputs("currentIteration")
@@ -98,7 +97,7 @@ class Compiler(ABC):
         return literal(key, value.value) if isinstance(value, Const) else referring(key, self.reference(value))
 
     def _equality(self, condition: steps.Condition) -> Document:
-        return nodes.comparison(self.reference(condition.ref), "equalTo", condition.equals)
+        return nodes.equality(self.reference(condition.ref), condition.equals)
 
     def _lane_text(self, *more: str) -> str:
         return LANE_SEPARATOR.join([*map(nodes.template, self.lane), *more])
@@ -114,13 +113,13 @@ class Compiler(ABC):
         return self.graph.update(after, step.id, [nodes.add_into(target, amount)], NONE)
 
     def _ask(self, step: steps.Ask, after: Exits) -> Exits:
-        description = literal("description", self._lane_text()) if self.lane else _NO_DESCRIPTION
+        description = [literal("description", self._lane_text())] if self.lane else NONE
         if not step.options:
-            return self.graph.add(after, step.id, "formInput", [description, _FORM], _FORM_OUTPUTS)
+            return self.graph.add(after, step.id, "formInput", [*description, _FORM], _FORM_OUTPUTS)
         self._selects.add(step.id)
         self._places["output", step.id] = [step.id, "selectResult"]
         options = [{"key": f"option{number}", "value": text} for number, text in enumerate(step.options)]
-        inputs = [description, literal("userSelectOptions", options)]
+        inputs = [*description, literal("userSelectOptions", options)]
         self.graph.add(after, step.id, "userSelect", inputs, _SELECT_OUTPUTS)
         return [(step.id, f"{step.id}-source-{option['key']}") for option in options]
 
@@ -183,6 +182,7 @@ class Compiler(ABC):
         item = self._places["item", step.id] = [start, "loopStartInput"]
         self._places["index", step.id] = [step.id + "_index", VALUE]
         if step.concurrent:
+            check_lane_items(step)
             self.lane = [*outer_lane, item]
         first, outer = self._enter_body(start, "loopStart", _ITEM_AND_POSITION)
         ends = self.block(step.body, first)
@@ -198,13 +198,13 @@ class Compiler(ABC):
         return self.graph.add(after, step.id, kind, inputs, outputs(results) if step.result else NONE)
 
     def _repeat(self, step: steps.Repeat, after: Exits) -> Exits:
+        self._places["index", step.id] = [step.id + "_index", VALUE]
         if self._back_edges and self._on_main_line and _fits_a_cycle(step):
             return self._cycle(step, after)
         start = step.id + "_start"
         iteration = [start, "currentIteration"]
-        self._places["index", step.id] = [step.id + "_index", VALUE]
         first, outer = self._enter_body(start, "loopRunStart", _ITERATION)
-        finished = self._test_end(step, self.block(step.body, first), iteration, step.limit)
+        finished = self._test_end(step, self.block(step.body, first), iteration)
         self.graph.add(finished, step.id + "_break", "loopRunBreak", NONE, NONE)
         result = self.reference(step.result) if step.result else None
         self._shift_index(step.id, iteration)
@@ -212,15 +212,16 @@ class Compiler(ABC):
 
     def _cycle(self, step: steps.Repeat, after: Exits) -> Exits:
         head = step.id + CYCLE_HEAD
-        index = self._places["index", step.id] = [head, VALUE]
-        entered = self.graph.update(after, step.id + "_enter", [nodes.write_into(index, -1)], NONE)
-        first = self.graph.update(entered, head, [nodes.add_into(index, 1)], VALUE_OUTPUT)
-        finished = self._test_end(step, self._side(step.body, first), index, step.limit - 1)
+        passes = [head, VALUE]
+        entered = self.graph.update(after, step.id + "_enter", [nodes.write_into(passes, 0)], NONE)
+        first = self.graph.update(entered, head, [nodes.add_into(passes, 1)], VALUE_OUTPUT)
+        finished = self._test_end(step, self._side(step.body, first), passes)
+        self._shift_index(step.id, passes)
         self.graph.connect(branch(step.id + END_TEST, "ELSE"), head)
         return finished
 
-    def _test_end(self, step: steps.Repeat, after: Exits, counter: Reference, last: int) -> Exits:
-        reasons = [nodes.comparison(counter, "greaterThanOrEqualTo", last)]
+    def _test_end(self, step: steps.Repeat, after: Exits, passes: Reference) -> Exits:
+        reasons = [nodes.comparison(passes, "greaterThanOrEqualTo", step.limit)]
         if step.until:
             reasons.append(self._equality(step.until))
         self.graph.add(after, step.id + END_TEST, "ifElseNode", nodes.any_of(reasons), NONE)

@@ -17,6 +17,8 @@ _VALUE_TYPES: Final = {
 # A loop hands the item and the index to its start node through these inputs.
 _HANDED_IN: Final = [literal("loopStartInput", ""), literal("loopStartIndex", 0)]
 _USUAL_INPUTS: Final = {
+    "formInput": [literal("description", "")],
+    "userSelect": [literal("description", "")],
     "loopStart": _HANDED_IN,
     "loopRunStart": _HANDED_IN,
     "loopEnd": [literal("loopEndInput", "")],

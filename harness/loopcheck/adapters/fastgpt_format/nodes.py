@@ -58,8 +58,15 @@ def add_into(target: Reference, amount: Json) -> Document:
     }
 
 
-def comparison(reference: Reference, operator: str, operand: str | int) -> Document:
+def comparison(reference: Reference | list[Reference], operator: str, operand: str | int) -> Document:
     return {"variable": reference, "condition": operator, "value": str(operand)}
+
+
+def equality(reference: Reference, operand: str | int) -> Document:
+    # `equalTo` trims both sides, while membership of a list is exact.
+    if isinstance(operand, str):
+        return comparison([reference], "include", operand)
+    return comparison(reference, "equalTo", operand)
 
 
 def any_of(comparisons: list[Document]) -> list[Document]:

@@ -27,6 +27,9 @@ class Player:
         show_caveats(file.program, err=as_json)
 
     def say(self, messages: Sequence[str]) -> None:
+        fields = [field for field in self._file.opening_fields if field.required and field.default is None]
+        if unset := [field.key for field in fields if field.key not in self._variables]:
+            show(f"Note: these required variables have no value (see --var): {', '.join(unset)}", "yellow", err=True)
         for text in messages:
             self._echo(text)
             self._send(text)
