@@ -62,7 +62,7 @@ class OldLoopArrayReread(OldLoops):
         return Outcome(pause["row"], result={"loopArray": pause["results"]})
 
 
-@fault("input-array-reread", "right-ending", "wrong-input-on-reentry", OldLoopArrayReread)
+@fault("input-array-reread", "no-restart", "wrong-input-on-reentry", OldLoopArrayReread)
 class InputArrayReread(LoopRuns):
     """A resumed loop reads its array again, though the body may have changed it."""
 
