@@ -141,11 +141,12 @@ class Engine:
             self.finish_background_work(error)
             raise
         paused = bool(interrupts)
-        if self.options["pending"] != "result":
+        if self.options["pending"] == "state":
+            interrupts = self.state(run).interrupts
+            paused = bool(interrupts)
+        elif self.options["pending"] == "tasks":
             state = self.state(run)
-            in_tasks = [interrupt for task in state.tasks for interrupt in task.interrupts]
-            interrupts = state.interrupts if self.options["pending"] == "state" else in_tasks
-            paused = bool(state.next)
+            interrupts, paused = [interrupt for task in state.tasks for interrupt in task.interrupts], bool(state.next)
         return {"status": "paused" if paused else "done", "pending": pending(interrupts), "replies": replies.texts}
 
     def finish_background_work(self, error: Exception) -> None:
