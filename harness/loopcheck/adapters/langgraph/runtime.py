@@ -15,7 +15,7 @@ import langsmith
 from langchain_core.callbacks import BaseCallbackHandler, dispatch_custom_event
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.config import get_stream_writer
-from langgraph.types import Command
+from langgraph.types import Command, StateSnapshot
 
 Data = dict[str, Any]
 
@@ -145,8 +145,9 @@ class Engine:
             interrupts = self.state(run).interrupts
             paused = bool(interrupts)
         elif self.options["pending"] == "tasks":
-            state = self.state(run)
-            interrupts, paused = [interrupt for task in state.tasks for interrupt in task.interrupts], bool(state.next)
+            # A node that calls several subgraphs shows only one, so only a pure graph is read to the bottom.
+            state = self.call(self.graph, "get_state", thread(run), subgraphs=self.has_ledger)
+            interrupts, paused = list(interrupts_of_tasks(state)), bool(state.next)
         return {"status": "paused" if paused else "done", "pending": pending(interrupts), "replies": replies.texts}
 
     def finish_background_work(self, error: Exception) -> None:
@@ -247,6 +248,14 @@ def thread(run: str) -> Data:
 
 def pending(interrupts: Any) -> list[Data]:
     return [{"id": interrupt.id, **interrupt.value} for interrupt in interrupts]
+
+
+def interrupts_of_tasks(state: StateSnapshot) -> Iterator[Any]:
+    for task in state.tasks:
+        if task.interrupts and isinstance(task.state, StateSnapshot):
+            yield from interrupts_of_tasks(task.state)
+        else:
+            yield from task.interrupts
 
 
 def own_entries(update: Data) -> list[Data]:

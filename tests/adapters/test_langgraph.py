@@ -1,0 +1,160 @@
+"""The LangGraph adapter, against the real engine."""
+
+import threading
+from dataclasses import replace
+
+import pytest
+from langsmith.utils import tracing_is_enabled
+
+import loopcheck
+from loopcheck.adapter import Answer
+from loopcheck.adapters.langgraph import LangGraphAdapter
+from loopcheck.errors import EngineCrash
+from loopcheck.probe import Probe
+from loopcheck_strategies.case import Move
+from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.profile import Profile
+from loopcheck_strategies.workflow import (
+    Ask,
+    Attempt,
+    Call,
+    Condition,
+    Const,
+    Fail,
+    If,
+    Interview,
+    Parallel,
+    Repeat,
+    Reply,
+    Set,
+    Stop,
+    Subworkflow,
+    Task,
+)
+from shorthand import case_of, each, index, item, out, var
+
+ADAPTER = LangGraphAdapter()
+OPTIONS = ADAPTER.capabilities.options
+DEFAULTS = {name: values[0] for name, values in OPTIONS.items()}
+COLD = (Move(cold=True),)
+
+SEQUENTIAL = case_of(
+    each(
+        [0, "", "never"],
+        Task("task1", (item(), index())),
+        Ask("ask1"),
+        Set("set1", "var1", Const(0.5), add=True),
+        If("if1", Condition(index(), 1), (Stop("stop1"),), (Reply("reply1"),)),
+        result=out("ask1"),
+        collect=True,
+    ),
+    Attempt("attempt1", (Set("set2", "var1", Const(7)), Task("task2", points=3), Fail("fail1"))),
+    Fail("fail2", caught=True),
+    Repeat("repeat1", 3, (Task("task3", (var(),)),), until=Condition(index("repeat1"), 1), result=out("task3")),
+    Interview("interview1", (Ask("ask2"), Ask("ask3", ("yes", "no")))),
+    Task("task4", (out("each1"), out("repeat1"), out("ask2"), out("ask3"), var())),
+    variables={"var1": 0},
+    answers={"ask1": (None, {})},
+    moves=COLD,
+)
+FORKED = case_of(
+    Parallel("parallel1", ((Call("call1", "sub1", Const(False)),), (Task("task2"), Ask("ask2")))),
+    each(["a", "b"], Ask("ask3"), concurrent=True, result=out("ask3"), collect=True),
+    Task("task3", (out("call1"), out("ask2"), out("each1"))),
+    subworkflows=(Subworkflow("sub1", (Ask("ask1"), Task("task1", (out("ask1"),))), result=out("ask1")),),
+    moves=(Move(pick=1, cold=True), Move("batch")),
+)
+VARIANTS = [
+    {},
+    *({name: value} for name, values in OPTIONS.items() for value in values[1:] if value != "asks-in-tasks"),
+    {"api": "functional", "nesting": "bodies", "async": True, "saver": "sqlite"},
+    {"api": "functional", "mix": "both-apis", "nesting": "containers"},
+    {"nesting": "bodies", "subgraphs": "invoked", "routing": "parent"},
+    {"nesting": "containers", "extra": "stateful-subgraphs", "method": "stream-updates"},
+]
+
+
+def sentences(case, options):
+    case = replace(case, script=replace(case.script, options=options))
+    return [violation.sentence for violation in loopcheck.examine(case, ADAPTER).violations]
+
+
+def session_of(*body, saved=None, perform=lambda run: ("done", 0), **options):
+    return ADAPTER.open(case_of(*body).workflow, Probe(perform), DEFAULTS | options, saved)
+
+
+@pytest.mark.parametrize("options", VARIANTS, ids=str)
+@pytest.mark.parametrize("case", [SEQUENTIAL, FORKED], ids=["sequential", "forked"])
+def test_every_step_conforms_when_answered_by_id(case, options):
+    assert sentences(case, options) == []
+
+
+def test_random_workflows_conform_away_from_the_known_bugs():
+    options = {**OPTIONS, "mix": ("none",), "subgraphs": ("added",), "api": ("graph",)}
+    profile = Profile(max_steps=10, max_pauses=4, never=frozenset({"bare", "resend", "ambiguous"}))
+    grammar = Grammar(replace(ADAPTER.capabilities, options=options), profile)
+    for number in range(25):
+        case = grammar.generate(0, number).case
+        assert sentences(case, case.script.options) == [], number
+
+
+@pytest.mark.parametrize("api", OPTIONS["api"])
+def test_text_stays_text_in_generated_source(api):
+    text = "'\"\\\n{state} StateGraph NodeError \u2028"
+    case = case_of(each([text], Ask("ask1"), Task("task1", (item(), var()))), variables={"var1": text})
+    assert sentences(case, {"api": api}) == []
+
+
+@pytest.mark.parametrize("api", OPTIONS["api"])
+def test_a_failure_ends_the_run_as_failed(api):
+    assert sentences(case_of(each(["a"], Task("task1"), Ask("ask1"), Fail("fail1"))), {"api": api}) == []
+
+
+@pytest.mark.parametrize("saver", OPTIONS["saver"])
+def test_a_cold_resume_needs_only_the_saved_text(saver):
+    body = (Ask("ask1"), Task("task1", (out("ask1"),)))
+    first = session_of(*body, saver=saver)
+    first.start("run")
+    saved = first.save()
+    first.close()
+    saw = []
+    for answer in ({"key": 0}, False):
+        session = session_of(*body, saved=saved, saver=saver, perform=lambda run: (saw.extend(run.saw), 0))
+        assert session.resume("run", [Answer("ask1", answer)]).status == "done"
+        session.close()
+    assert saw == [{"key": 0}, False]
+
+
+def test_the_record_has_each_step_and_the_points_of_each_iteration():
+    session = session_of(each(["a", "b"], Task("task1", points=2)), nesting="bodies")
+    session.start("run")
+    record = session.record("run")
+    assert record.entries == [("task1", (("each1", 0),)), ("task1", (("each1", 1),))]
+    assert [total.points for total in record.totals] == [4, 2, 2]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_refused_answer_leaves_no_thread_behind(is_async):
+    before = set(threading.enumerate())
+    session = session_of(Parallel("parallel1", ((Ask("ask1"),), (Ask("ask2"),))), saver="sqlite", **{"async": is_async})
+    session.start("run")
+    assert session.resume("run", [Answer("ask1", "which?")]).status == "refused"
+    session.close()
+    for thread in set(threading.enumerate()) - before:
+        thread.join(5)
+        assert not thread.is_alive()
+
+
+def test_an_exception_inside_the_engine_is_its_crash():
+    session = session_of(Task("task1"), perform=lambda run: (object(), 0))
+    with pytest.raises(EngineCrash, match="serializable"):
+        session.start("run")
+
+
+def test_tracing_stays_off_when_the_environment_turns_it_on(monkeypatch):
+    monkeypatch.setattr("langsmith.utils.get_env_var", lambda name, *_, default=None, **__: "true")
+    monkeypatch.setattr("langchain_core.tracers.langchain.get_client", lambda: pytest.fail("a tracer was made"))
+    assert tracing_is_enabled()
+    traced = []
+    session_of(Task("task1"), perform=lambda run: (traced.append(tracing_is_enabled()), 0)).start("run")
+    assert traced == [False]
