@@ -3,7 +3,7 @@
 import subprocess
 from importlib.metadata import version
 from pathlib import Path
-from typing import Final
+from typing import Any, Final
 
 _PACKAGES: Final = (
     "loopcheck",
@@ -21,6 +21,16 @@ def revision() -> str:
     command = ["git", "rev-parse", "--short", "HEAD"]
     done = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True, text=True, check=False)
     return done.stdout.strip() or "unknown"
+
+
+def describe(info: dict[str, Any]) -> dict[str, object]:
+    """From pytest-benchmark's account of the machine, without its name."""
+    return {
+        "cpu": info["cpu"].get("brand_raw", "unknown"),
+        "cores": info["cpu"]["count"],
+        "system": f"{info['system']} {info['machine']}",
+        "python": f"{info['python_implementation']} {info['python_version']}",
+    }
 
 
 def versions() -> dict[str, str]:

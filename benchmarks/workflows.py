@@ -132,3 +132,15 @@ def asking(depth: int = 1) -> Json:
     for level in range(1, depth):
         part = _loop(f"outer{level}", [0], part)
     return _workflow(part)
+
+
+def forms(nodes: int) -> Json:
+    """A loop in which every fifth node is a form, and the others reply."""
+    inputs = [_input("userInputForms", [{"key": "answer", "type": "input", "valueType": "string"}])]
+    body = [
+        _node(f"ask{number}", "formInput", inputs, ["answer"])
+        if number % 5 == 0
+        else _node(f"reply{number}", "answerNode", [_input("text", "{{$loop-start.currentItem$}}")])
+        for number in range(nodes)
+    ]
+    return _workflow(_loop("loop", [1, 2], _in_line(body)))

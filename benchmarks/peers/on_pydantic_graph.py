@@ -14,27 +14,27 @@ class _Node(BaseNode[None, None, int]):
 
 
 class _First(_Node):
-    async def run(self, ctx: GraphRunContext) -> "_Second":
+    async def run(self, ctx: GraphRunContext[None, None]) -> "_Second":
         return _Second(bump(self.n))
 
 
 class _Second(_Node):
-    async def run(self, ctx: GraphRunContext) -> "_Third":
+    async def run(self, ctx: GraphRunContext[None, None]) -> "_Third":
         return _Third(bump(self.n))
 
 
 class _Third(_Node):
-    async def run(self, ctx: GraphRunContext) -> "_Fourth":
+    async def run(self, ctx: GraphRunContext[None, None]) -> "_Fourth":
         return _Fourth(bump(self.n))
 
 
 class _Fourth(_Node):
-    async def run(self, ctx: GraphRunContext) -> "_Fifth":
+    async def run(self, ctx: GraphRunContext[None, None]) -> "_Fifth":
         return _Fifth(bump(self.n))
 
 
 class _Fifth(_Node):
-    async def run(self, ctx: GraphRunContext) -> _First | End[int]:
+    async def run(self, ctx: GraphRunContext[None, None]) -> _First | End[int]:
         n = bump(self.n)
         return _First(n) if n < NODES else End(n)
 

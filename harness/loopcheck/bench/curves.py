@@ -38,6 +38,8 @@ class Curve:
     size_is: str
     sizes: tuple[int, ...]
     case: Callable[[int, Capabilities], Case]
+    base_size: int = 0
+    """The work that every case has, whatever its size, in the same measure."""
 
 
 def _chain(length: int, first: Ref | None = _ITEM, prefix: str = "task") -> Block:
@@ -101,9 +103,9 @@ CURVES: Final = (
     Curve("branches", "start", "task", "iterations", _POWERS, _branches),
     Curve("nested loops", "start", "task", "iterations", _POWERS, _nested),
     Curve("wide join", "start", "task", "branches", (4, 16, 64, 256), _wide_join),
-    Curve("loop in a large graph", "start", "task", "tasks before it", (10, 100, 1_000), _surrounded),
+    Curve("surrounded loop", "start", "task", "outer tasks", (10, 100, 1_000), _surrounded, 100 * _BODY_TASKS),
     Curve("load", "open", "task", "tasks", (10, 100, 1_000), _unseen),
     Curve("read the record", "record", "task", "iterations", _POWERS, _straight),
-    Curve("late resume", "cycle", "resume", "iteration", (1, *_POWERS), _late_pause),
-    Curve("deep resume", "cycle", "resume", "loops deep", (1, 2, 4, 8), _deep_pause),
+    Curve("late resume", "cycle", "resume", "iteration", (1, *_POWERS), _late_pause, TIMED_CYCLES),
+    Curve("deep resume", "cycle", "resume", "loops deep", (1, 2, 4, 8), _deep_pause, TIMED_CYCLES),
 )

@@ -1,7 +1,8 @@
-"""Climbs each curve for as long as its share of the time lasts. Only a run that the oracle accepts is timed."""
+"""Climbs the curves, cheapest point first, while time lasts. Only a run that the oracle accepts is timed."""
 
+import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Final
@@ -37,29 +38,38 @@ class Point:
 class Measured:
     curve: Curve
     points: list[Point] = field(default_factory=list)
-    note: str | None = None
-    """Why the curve ends early, if it does."""
-    wrong: bool = False
-    """The smallest case went wrong. A larger one that does may only have met a limit of the engine."""
+    inapplicable: str | None = None
+    failure: str | None = None
+    """What went wrong at the next size."""
+    next_seconds: float = 0.0
+    """How long one run of the next size takes, if the engine's time is linear."""
+
+    @property
+    def sizes_left(self) -> tuple[int, ...]:
+        return () if self.inapplicable or self.failure else self.curve.sizes[len(self.points) :]
+
+    @property
+    def wrong(self) -> bool:
+        """The smallest case went wrong. A larger one that does may only have met a limit of the engine."""
+        return self.failure is not None and not self.points
 
 
-class _OutOfTime(Exception):
-    pass
-
-
-class _WrongResult(Exception):
-    pass
-
-
-def measure(adapter: Adapter, seconds: float) -> Iterator[Measured]:
-    """What one curve leaves of its share goes to the later ones."""
+def measure(adapter: Adapter, seconds: float, on_point: Callable[[str], None] = lambda label: None) -> list[Measured]:
+    """Every curve gets its smallest size, however short the time."""
     end = time.monotonic() + seconds
-    for done, curve in enumerate(CURVES):
-        if reason := _lacking(adapter, curve):
-            yield Measured(curve, note=f"not applicable: {reason}")
-        else:
-            now = time.monotonic()
-            yield _climb(adapter, curve, now + (end - now) / (len(CURVES) - done))
+    results = [Measured(curve, inapplicable=_lacking(adapter, curve)) for curve in CURVES]
+    while unfinished := [result for result in results if result.sizes_left]:
+        cheapest = min(unfinished, key=lambda result: result.next_seconds)
+        if cheapest.points and time.monotonic() + cheapest.next_seconds > end:
+            break
+        on_point(f"{cheapest.curve.name} at {cheapest.sizes_left[0]:,}")
+        try:
+            _extend(cheapest, adapter, end)
+        except AdapterError as error:
+            if not cheapest.points:
+                raise
+            cheapest.failure = str(error).splitlines()[-1]
+    return results
 
 
 def _lacking(adapter: Adapter, curve: Curve) -> str | None:
@@ -70,54 +80,27 @@ def _lacking(adapter: Adapter, curve: Curve) -> str | None:
     return unsupported(drawn.case, drawn.expected, capabilities)
 
 
-def _climb(adapter: Adapter, curve: Curve, end: float) -> Measured:
-    measured = Measured(curve)
-    previous_size, previous_seconds = 1, 0.0
-    for size in curve.sizes:
-        started, smallest = time.monotonic(), not measured.points
-        try:
-            if not smallest and started + previous_seconds * _work_ratio(curve, previous_size, size) > end:
-                raise _OutOfTime
-            point = _point(adapter, curve, size, end)
-        except _OutOfTime:
-            measured.note = f"no time for {size:,}"
-            break
-        except (_WrongResult, AdapterError) as error:
-            if smallest and isinstance(error, AdapterError):
-                raise
-            measured.note, measured.wrong = f"failed at {size:,}: {str(error).splitlines()[-1]}", smallest
-            break
-        measured.points.append(point)
-        previous_size, previous_seconds = size, (time.monotonic() - started) / point.runs
-    return measured
-
-
-def _work_ratio(curve: Curve, smaller: int, larger: int) -> float:
-    """How much longer the larger case takes on an engine whose time is linear."""
-    extra = TIMED_CYCLES if curve.timed == "cycle" else 0
-    return (larger + extra) / (smaller + extra)
-
-
-def _point(adapter: Adapter, curve: Curve, size: int, end: float) -> Point:
-    enough = min(end, time.monotonic() + _SECONDS_PER_POINT)
+def _extend(result: Measured, adapter: Adapter, end: float) -> None:
+    curve, size, started = result.curve, result.sizes_left[0], time.monotonic()
     samples: list[tuple[float, float]] = []
     runs = 0
-    while not runs or (runs < _MAX_RUNS and time.monotonic() < enough):
+    while not runs or (runs < _MAX_RUNS and time.monotonic() < min(end, started + _SECONDS_PER_POINT)):
         drawn, stopwatch = Drawn.of(curve.case(size, adapter.capabilities)), Stopwatch(adapter)
-        # The smallest case always gets its turn, and a campaign's patience.
-        essential = size == curve.sizes[0] and not runs
-        timeout = DEFAULT_TIMEOUT if essential else min(max(end - time.monotonic(), 0) + _GRACE_SECONDS, _MAX_TIMEOUT)
-        examination = _examine(drawn, Subject(stopwatch, timeout=timeout))
-        if examination.hung and not essential:
-            if runs:
-                break
-            raise _OutOfTime
+        time_left = min(max(end - time.monotonic(), 0) + _GRACE_SECONDS, _MAX_TIMEOUT)
+        examination = _examine(drawn, Subject(stopwatch, timeout=time_left if result.points else DEFAULT_TIMEOUT))
+        if examination.hung and result.points:
+            result.next_seconds = math.inf
+            return
         if examination.violations:
-            raise _WrongResult(examination.violations[0].sentence)
+            result.failure = examination.violations[0].sentence
+            return
         samples += _samples(curve, stopwatch.laps, len(drawn.expected[0].occurrences))
         runs += 1
     wall, cpu = (round(min(times) * 1e6, 3) for times in zip(*samples, strict=True))
-    return Point(size, runs, wall, cpu, stopwatch.first_saved_bytes)
+    result.points.append(Point(size, runs, wall, cpu, stopwatch.first_saved_bytes))
+    if result.sizes_left:
+        growth = (result.sizes_left[0] + curve.base_size) / (size + curve.base_size)
+        result.next_seconds = (time.monotonic() - started) / runs * growth
 
 
 def _examine(drawn: Drawn, subject: Subject) -> Examination:

@@ -2,7 +2,7 @@
 
 import json
 import platform
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from typing import Final
 
@@ -18,8 +18,8 @@ from loopcheck.text import printable
 _FORMAT: Final = 1
 _STEEP: Final = 2
 _LEGEND: Final = (
-    "Times are the least of all runs, in microseconds. Growth is against the smallest size: 1.0x is flat.\n"
-    "CPU time is this process's, so for an engine in another process, read the wall time."
+    "Least times in microseconds. Growth is against the first size: 1.0x is flat.\n"
+    "CPU is this process's, so for an engine in another one, read the wall time."
 )
 
 
@@ -30,8 +30,9 @@ def as_json(adapter: Adapter, results: Sequence[Measured]) -> str:
             "unit": result.curve.unit,
             "size_is": result.curve.size_is,
             "points": [asdict(point) for point in result.points],
-            "note": result.note,
-            "wrong": result.wrong,
+            "not_applicable": result.inapplicable,
+            "failure": result.failure,
+            "no_time_for": result.sizes_left,
         }
         for result in results
     ]
@@ -55,13 +56,20 @@ def as_table(adapter: Adapter, results: Sequence[Measured]) -> Group:
         for label in labels if result.points else ():
             table.add_row(label)
         table.add_section()
-    notes = [
-        Text(printable(f"{result.curve.name}: {result.note}"), "red" if result.wrong else "yellow")
-        for result in results
-        if result.note
-    ]
     title = Text(printable(f"loopcheck bench: {adapter.name} {adapter.version}\n"), "bold")
-    return Group(title, table, "", *notes, Text(_LEGEND, "dim"))
+    return Group(title, table, "", *_notes(results), Text(_LEGEND, "dim"))
+
+
+def _notes(results: Sequence[Measured]) -> Iterator[Text]:
+    for result in results:
+        name = result.curve.name
+        if result.inapplicable:
+            yield Text(f"Not applicable: {name}, since {result.inapplicable}.", "dim")
+        elif result.failure:
+            size = result.curve.sizes[len(result.points)]
+            yield Text(printable(f"Failed: {name} at {size:,}. {result.failure}"), "red" if result.wrong else "yellow")
+    if left := [f"{result.curve.name} at {result.sizes_left[0]:,}" for result in results if result.sizes_left]:
+        yield Text(f"More --seconds would reach: {'; '.join(left)}.", "yellow")
 
 
 def _cells(microseconds: float, at_smallest: float) -> tuple[str, Text]:

@@ -20,24 +20,19 @@ def bench(
     from contextlib import redirect_stdout
 
     from rich.console import Console
-    from rich.progress import track
 
     from loopcheck.api import examiner_for
     from loopcheck.bench import output
-    from loopcheck.bench.curves import CURVES
     from loopcheck.bench.measure import measure
     from loopcheck.smoke import smoke_test
 
     settings, _ = settings_from(engine, faults, command, url, seconds=seconds)
-    stderr = Console(stderr=True)
+    status = Console(stderr=True).status("starting", refresh_per_second=2)
     # What an engine prints must not end up in the JSON.
-    with redirect_stdout(sys.stderr), examiner_for(settings) as examiner:
+    with redirect_stdout(sys.stderr), status, examiner_for(settings) as examiner:
         smoke_test(examiner)
         adapter = examiner.subject.adapter
-        curves = measure(adapter, seconds)
-        results = list(
-            track(curves, "Timing", len(CURVES), console=stderr, transient=True, disable=not stderr.is_terminal)
-        )
+        results = measure(adapter, seconds, status.update)
     if as_json:
         print(output.as_json(adapter, results))
     else:

@@ -1,0 +1,96 @@
+"""Figures of whole searches: a second worker's gain, loopcheck's share of the CPU, and how busy an idling engine is.
+
+A search generates, runs and judges cases on the campaign's workers. It does not shrink what it finds.
+"""
+
+import json
+import signal
+import sys
+import time
+from collections import Counter
+from contextlib import closing
+from importlib.metadata import version
+from importlib.util import find_spec
+from types import FrameType
+from typing import Final
+
+from loopcheck.batch import Batch, Workbench
+from loopcheck.engines import Engine
+from loopcheck.search import Search
+from loopcheck.settings import Settings
+from loopcheck.smoke import smoke_test
+from loopcheck.workers import pickled, start_workers
+
+_WORKER_CASES: Final = {"reference": 10_000, "langgraph": 200}
+_SHARE_CASES: Final = 100
+_GRAPHON_CASES: Final = 150
+_TICK_SECONDS: Final = 0.002
+
+
+def _workbench(engine: str, workers: int = 1) -> Workbench:
+    bench = Workbench(Settings(Engine(engine), workers=workers))
+    smoke_test(bench.examiner)
+    return bench
+
+
+def _search(bench: Workbench, cases: int) -> tuple[float, float]:
+    """Wall seconds, with the start of any workers, and this process's CPU seconds."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    with closing(bench), closing(start_workers(bench, pickled(bench.settings))) as workers:
+        search = Search(workers, bench.adapter.concurrency, lambda: False)
+        done = sum(result.cases for result in search.results(Batch(range(1, cases + 1))))
+    assert done == cases, f"{done} of {cases} cases ran"
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def two_workers(engine: str) -> dict[str, float]:
+    cases = _WORKER_CASES[engine]
+    (two, _), (one, cpu) = (_search(_workbench(engine, workers), cases) for workers in (2, 1))
+    return {"cases": cases, "one_worker_seconds": one, "two_workers_seconds": two, "one_worker_busy": cpu / one}
+
+
+def owner_of(frame: FrameType | None) -> str:
+    """Time in a library belongs to whichever of LangGraph, the adapter and the harness called it."""
+    while frame:
+        module = frame.f_globals.get("__name__", "")
+        # The adapter starts the event loop, but the tasks that it schedules are LangGraph's.
+        if module.startswith(("langgraph", "langchain", "langsmith")) or frame.f_code.co_name == "run_forever":
+            return "engine"
+        # Generated node bodies run with the globals of the adapter's runtime, so they count here too.
+        if module.startswith("loopcheck.adapters"):
+            return "adapter"
+        if module.startswith("loopcheck"):
+            return "harness"
+        frame = frame.f_back
+    return "harness"
+
+
+def share_on_langgraph() -> dict[str, float]:
+    """Samples the main thread's stack, since a tracing profiler would weigh each call instead of its time."""
+    bench = _workbench("langgraph")
+    spent: Counter[str] = Counter()
+    last = time.thread_time_ns()
+
+    def tick(_: int, frame: FrameType | None) -> None:
+        nonlocal last
+        before, last = last, time.thread_time_ns()
+        spent[owner_of(frame)] += last - before
+
+    signal.signal(signal.SIGPROF, tick)
+    signal.setitimer(signal.ITIMER_PROF, _TICK_SECONDS, _TICK_SECONDS)
+    _, cpu = _search(bench, _SHARE_CASES)
+    signal.setitimer(signal.ITIMER_PROF, 0)
+    shares = {owner: spent[owner] / 1e9 / cpu for owner in ("harness", "adapter")}
+    return {"cases": _SHARE_CASES, "cpu_seconds": cpu, **shares, "other_threads": 1 - spent.total() / 1e9 / cpu}
+
+
+def busy_on_graphon() -> dict[str, float | str] | None:
+    if find_spec("graphon") is None:
+        return None
+    wall, cpu = _search(_workbench("graphon"), _GRAPHON_CASES)
+    return {"version": version("graphon"), "cases": _GRAPHON_CASES, "wall_seconds": wall, "cpu_seconds": cpu}
+
+
+if __name__ == "__main__":
+    # Each figure gets a process of its own, free of the modules and the heap that the others leave.
+    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
