@@ -62,6 +62,14 @@ def test_a_finding_is_a_failure_with_its_bug_report():
     assert f"loopcheck replay out/cases/{report.findings[0].file_name()} --fault cumulative-wrapper" in failure.text
 
 
+def test_an_invariant_that_only_a_variant_breaks_fails_with_that_variant():
+    report, variant = report_of("cumulative-wrapper"), report_of("inner-outputs-lost").findings[0]
+    report = replace(report, findings=[replace(report.findings[0], variants=[variant])])
+    failure = ElementTree.fromstring(render_junit(report, Path("out"))).find(".//*[@name='variable-preserved']/failure")
+    assert variant.violation.sentence in failure.text
+    assert variant.file_name() in failure.text
+
+
 def test_a_finding_under_no_selected_invariant_still_fails():
     report = report_of("cumulative-wrapper")
     assert junit(replace(report, checked=report.checked[:1])) == {"no-restart": "failure"}

@@ -10,6 +10,7 @@ from report_samples import faulty, finding_of, having, parse_html, report_of, te
 import loopcheck
 from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.finding import Finding
+from loopcheck.report import Replayed
 from loopcheck.reporting.html import comparisons, render_html
 from loopcheck.reporting.html.differences import explain
 from loopcheck.reporting.html.drawing import draw
@@ -20,6 +21,7 @@ from loopcheck_strategies.workflow import Ask, Const, Parallel, Task
 from shorthand import case_of, each, item
 
 LOOP = case_of(each(["a"], Task("task1"), Ask("ask1"), Task("task2", (item(),))))
+OTHER_FAULTS = ("inner-outputs-lost", "loop-start-rerun")
 
 
 def page(report):
@@ -74,6 +76,15 @@ def test_known_bugs_and_stale_entries_are_shown(tmp_path):
     assert "The total of points" in text_of(having(known, "finding", "known")[0])
     stale = page(loopcheck.run(cases=10, baseline=tmp_path)).find(".//section[@id='baseline']")
     assert "now passes" in text_of(stale)
+
+
+def test_variants_are_shown_with_their_own_commands():
+    head, variant, rare = (report_of(fault).findings[0] for fault in ("cumulative-wrapper", *OTHER_FAULTS))
+    known = Replayed(Path("known/a.json"), head.invariant, None, head, rare_variants=[rare])
+    root = page(replace(report_of(), findings=[replace(head, variants=[variant])], baseline=[known]))
+    for element, finding in zip(having(root, "variant"), (variant, rare), strict=True):
+        assert finding.violation.sentence in text_of(element.find("summary"))
+        assert finding.file_name() in text_of(*having(element, "command"))
 
 
 @pytest.mark.parametrize(

@@ -70,9 +70,14 @@ def _judge_invariant(report: Report, folder: Path, result: InvariantResult) -> R
 def _with_variants(report: Report, folder: Path, finding: Finding, invariant: str) -> str:
     """Names the variants that break this invariant, since the bug's simplest case may break another."""
     lines = [full_text(finding, report.replay_command(folder / case_path(finding)))]
-    if variants := [variant for variant in finding.variants if variant.invariant == invariant]:
-        lines.append("\nOther cases that look like the same bug")
-        lines += (f"    {headline(one)}\n        {report.replay_command(folder / case_path(one))}" for one in variants)
+    others = [
+        f"    {cause.sentence}\n        {report.replay_command(folder / case_path(variant))}"
+        for variant in finding.variants
+        for cause in variant.examination.causes
+        if cause.invariant == invariant
+    ]
+    if others:
+        lines += ("\nOther cases that look like the same bug", *others)
     return "\n".join(lines)
 
 

@@ -1,0 +1,5 @@
+from toy_adapter import ToyAdapter
+
+import loopcheck
+
+TestToyEngine = loopcheck.suite(ToyAdapter())

@@ -1,0 +1,86 @@
+"""Follows docs/ci-gate.md and docs/reports.md as a reader would."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sysconfig
+
+import pytest
+
+import loopcheck
+from shorthand import ROOT
+
+GATE, REPORTS = ((ROOT / "docs" / name).read_text("utf-8") for name in ("ci-gate.md", "reports.md"))
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
+
+
+@pytest.fixture
+def shell(tmp_path):
+    for example in ("toy", "ci"):
+        shutil.copytree(ROOT / "examples" / example, tmp_path, dirs_exist_ok=True)
+    environment = os.environ | {
+        "PATH": os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]]),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+        "PYTEST_PLUGINS": "loopcheck.pytest_plugin",
+        "GITHUB_RUN_NUMBER": "12",
+        "GITHUB_STEP_SUMMARY": "step-summary.md",
+    }
+    return lambda command: subprocess.run(
+        command, shell=True, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=300
+    )
+
+
+def test_the_page_shows_the_example_files():
+    for name, language in {"pyproject.toml": "toml", "test_conformance.py": "python", "loopcheck.yml": "yaml"}.items():
+        assert (ROOT / "examples/ci" / name).read_text() == blocks(GATE, language)[0]
+
+
+def test_the_gate_is_green_on_the_known_bug_and_stale_once_it_is_fixed(shell, tmp_path):
+    job = re.findall(r"run: ((?:loopcheck|cat) .*)", blocks(GATE, "yaml")[0].replace("--seconds 600", "--cases 60"))
+    (tmp_path / "pyproject.toml").write_text(blocks(GATE, "toml")[0].replace("300", "60"))
+    for command in [*"".join(blocks(GATE, "sh")).splitlines(), *job]:
+        done = shell(command)
+        assert done.returncode == 0, command + done.stdout + done.stderr
+    assert "known variable-preserved-" in (tmp_path / "step-summary.md").read_text()
+    engine = tmp_path / "toy_engine.py"
+    engine.write_text(engine.read_text().replace(" if value}", "}"))
+    assert "stale: this case now passes" in shell("pytest test_conformance.py").stdout
+
+
+def test_the_property_finds_the_toy_engines_bug(shell, tmp_path):
+    (tmp_path / "test_property.py").write_text(
+        blocks(GATE, "python")[1].replace("settings(", "settings(derandomize=True, ")
+    )
+    assert "ConformanceError: variable-preserved" in shell("pytest test_property.py").stdout
+
+
+def test_every_option_of_the_plugin_is_documented():
+    options = re.findall(r'"(--loopcheck-[a-z-]+)"', (ROOT / "harness/loopcheck/pytest_plugin.py").read_text())
+    assert {option for option in options if f"`{option}`" in GATE} == set(options) != set()
+
+
+def test_every_file_and_key_of_the_reports_is_documented(shell, tmp_path):
+    (tmp_path / "pyproject.toml").unlink()
+    [command] = blocks(REPORTS, "sh")
+    assert shell(command).returncode == 1
+    out, known = tmp_path / shlex.split(command)[-1], tmp_path / "known"
+    failing = json.loads((out / "report.json").read_bytes())
+    assert shell(failing["findings"][0]["replay"]).returncode == 1
+    names = {path.name + "/" * path.is_dir() for path in out.iterdir()} | failing.keys()
+    for update in (True, False):
+        engine = loopcheck.Engine(faults=("cumulative-wrapper",))
+        loopcheck.run(engine, cases=5, baseline=known, update_baseline=update, out=out)
+    parts = failing | {
+        "findings": failing["findings"][0],
+        "known": json.loads((out / "report.json").read_bytes())["known"][0],
+    }
+    names |= {f"{name}.{key}" for name in ("engine", "findings", "known", "coverage") for key in parts[name]}
+    first_cells = re.findall(r"(?m)^\| (`.*?) \|", REPORTS)
+    documented = {name for cell in first_cells for name in re.findall("`(.*?)`", cell)}
+    assert documented - {"engine", "failure", "error", "skipped"} == names - {"engine"}
