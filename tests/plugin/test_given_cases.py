@@ -36,5 +36,5 @@ def test_a_failure_is_shrunk_without_hypothesis_and_saved(tmp_path):
 
 
 def test_shrinking_by_hypothesis_too_gives_one_steady_failure():
-    adapter = ReferenceAdapter(["cumulative-wrapper"])
-    assert failure_of(adapter, [Phase.generate, Phase.shrink], PROFILES["small"].sized(3)).finding.steps <= 4
+    adapter = ReferenceAdapter(["paused-iteration-unrecorded", "cold-resume-restarts"])
+    assert failure_of(adapter, [Phase.generate, Phase.shrink], PROFILES["small"].sized(4)).finding.steps <= 4
