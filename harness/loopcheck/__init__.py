@@ -19,7 +19,7 @@ if TYPE_CHECKING:
         Total,
         engine_errors,
     )
-    from loopcheck.api import ConformanceError, check, examine, run
+    from loopcheck.api import ConformanceError, cases, check, examine, run
     from loopcheck.engines import Engine
     from loopcheck.errors import AdapterError, EngineCrash, UsageError
     from loopcheck.invariants import Evidence, Invariant, Violation
@@ -30,14 +30,13 @@ if TYPE_CHECKING:
     from loopcheck_strategies.capabilities import Capabilities
     from loopcheck_strategies.case import Case, InvalidCase
     from loopcheck_strategies.casefile import dump_case, load_case
-    from loopcheck_strategies.hypothesis_driver import cases
     from loopcheck_strategies.profile import Profile
     from loopcheck_strategies.shrinker import shrink
     from loopcheck_strategies.values import MISSING
 
 _MODULES = {
     "loopcheck.adapter": "Adapter Answer Entry Export Outcome Pending Record Session Total engine_errors",
-    "loopcheck.api": "ConformanceError check examine run",
+    "loopcheck.api": "ConformanceError cases check examine run",
     "loopcheck.engines": "Engine",
     "loopcheck.errors": "AdapterError EngineCrash UsageError",
     "loopcheck.invariants": "Evidence Invariant Violation",
@@ -48,7 +47,6 @@ _MODULES = {
     "loopcheck_strategies.capabilities": "Capabilities",
     "loopcheck_strategies.case": "Case InvalidCase",
     "loopcheck_strategies.casefile": "dump_case load_case",
-    "loopcheck_strategies.hypothesis_driver": "cases",
     "loopcheck_strategies.profile": "Profile",
     "loopcheck_strategies.shrinker": "shrink",
     "loopcheck_strategies.values": "MISSING",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
 from loopcheck.adapter import Adapter
@@ -17,11 +17,16 @@ from loopcheck.reporting import narrative
 from loopcheck.reporting.folder import DEFAULT_FOLDER, save_cases
 from loopcheck.reporting.recording import Recording
 from loopcheck.settings import Settings
+from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.profile import Profile
 from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.traits import traits
 from loopcheck_strategies.validity import validate
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 
 class ConformanceError(AssertionError):
@@ -84,9 +89,22 @@ def check(case: Case, engine: Adapter | Engine | str = "reference", **settings: 
             earlier = _findings_by_adapter.setdefault(chosen.engine, [])
         violation = examination.violations[0]
         present = traits(examination.drawn, examiner.capabilities)
-        index = first_covering((finding.bug for finding in earlier), violation.signature, present)
+        index = first_covering((finding.bug for finding in earlier), violation, present)
         if index is None:
             earlier.append(investigate(examiner, examination, violation, 0))
         finding = earlier[-1 if index is None else index]
     saved = DEFAULT_FOLDER / save_cases(DEFAULT_FOLDER, finding)[0]
     raise ConformanceError(finding, narrative.replay_command(saved, chosen.engine_options()))
+
+
+def cases(
+    engine: Adapter | Capabilities | Engine | str = "reference", strategy: Profile | str = "default"
+) -> "SearchStrategy[Case]":
+    """A Hypothesis strategy of cases that this engine can run."""
+    from loopcheck_strategies import hypothesis_driver
+
+    profile = Settings(strategy=strategy).load_profile()
+    if isinstance(engine, Capabilities):
+        return hypothesis_driver.cases(engine, profile)
+    with examiner_for(make_settings(engine)) as examiner:
+        return hypothesis_driver.cases(examiner.capabilities, profile)

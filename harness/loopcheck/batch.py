@@ -19,7 +19,6 @@ from loopcheck_strategies.grammar import Drawn, Grammar
 from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.traits import traits
 
-_UNSTEERED_EVERY: Final = 3
 _STEERING_TRIES: Final = 12
 
 
@@ -71,20 +70,24 @@ class Workbench:
         self.settings.release(self.examiner.subject)
 
     def draw(self, number: int, known: tuple[KnownBug, ...]) -> Drawn:
-        """Most cases avoid known triggers, so that known bugs do not swamp rare ones.
+        """Two cases in three avoid known triggers, so that known bugs do not swamp rare ones.
 
-        The others keep looking behind those triggers, where a known bug may not stop the run.
+        The third keeps looking behind them. A bug that spoils only the record hides little, so just one in three avoids it.
         """
         if number <= len(self._classics):
             return self._classics[number - 1]
         choices = SeededChoices(self.settings.seed, number)
-        if not known or number % _UNSTEERED_EVERY == 0:
+        turn = number % 3
+        avoided = [
+            bug.trigger_in_case for bug in known if turn > bug.leaves_the_run_alone and bug.trigger_in_case - {"pause"}
+        ]
+        if not avoided:
             return self._grammar.generate_from(choices)
         tries = []
         for _ in range(_STEERING_TRIES):
             drawn = self._grammar.generate_from(choices)
             present = traits(drawn, self.capabilities)
-            triggers = sum(bug.trigger <= present for bug in known if bug.trigger - {"pause"})
+            triggers = sum(trigger <= present for trigger in avoided)
             if not triggers:
                 return drawn
             tries.append((triggers, drawn))
@@ -116,7 +119,7 @@ class Workbench:
         examination = self._nearer_the_cause(examination)
         suspect = Suspect(number, examination, [], traits(examination.drawn, self.capabilities))
         for cause in examination.causes:
-            if (index := first_covering(known, cause.signature, suspect.traits)) is None:
+            if (index := first_covering(known, cause, suspect.traits)) is None:
                 suspect.violations.append(cause)
             else:
                 result.waived[index] += 1
@@ -124,10 +127,13 @@ class Workbench:
             result.suspects.append(suspect)
 
     def _nearer_the_cause(self, examination: Examination) -> Examination:
-        """A wrong turn may follow from a wrong value that no task read. If so, report the value."""
+        """A wrong turn or a wrong record may follow from something that no task saw. If so, report that instead."""
         first = next((found for found in examination.violations if found.spreads), examination.violations[0])
         if first.about_a_value or first.error or first.step_kind == "total" or examination.hung:
             return examination
         case = variations.witnessed(examination.drawn.case)
-        closer = self.examiner.examine(Drawn.of(case)) if case else None
-        return closer if closer and any(found.about_a_value for found in closer.causes) else examination
+        if case is None:
+            return examination
+        closer = self.examiner.examine(Drawn.of(case))
+        explains = any(found.about_a_value if first.derails else found.spreads for found in closer.causes)
+        return closer if explains else examination

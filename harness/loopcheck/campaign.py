@@ -70,9 +70,7 @@ class Campaign:
                 self._search_in_rounds(Search(workers, self._bench.adapter.concurrency, self._should_stop))
         finally:
             report.seconds = time.time() - self._started
-            report.findings = group(
-                [finding for finding in self._ledger.findings if not self._is_rare_variant(finding)]
-            )
+            self._settle_findings()
             self._bench.close()
         if self._interrupted:
             report.unfinished = "the campaign was interrupted"
@@ -84,15 +82,20 @@ class Campaign:
             report.baseline_updated = True
         return report
 
-    def _is_rare_variant(self, finding: Finding) -> bool:
+    def is_new_bug(self, finding: Finding) -> bool:
+        return self._rare_variant_of(finding) is None
+
+    def _rare_variant_of(self, finding: Finding) -> Replayed | None:
         """A known bug has a long tail of rare symptoms, which no baseline holds in full. A new bug shows again."""
         if self._settings.update_baseline or not finding.found_at or finding.failing_cases >= _CASES_TO_CONFIRM:
-            return False
-        for known in self.report.baseline:
-            if known.finding and could_explain(known.finding, finding):
+            return None
+        return next((one for one in self.report.baseline if one.finding and could_explain(one.finding, finding)), None)
+
+    def _settle_findings(self) -> None:
+        self.report.findings = group([*filter(self.is_new_bug, self._ledger.findings)])
+        for finding in self._ledger.findings:
+            if known := self._rare_variant_of(finding):
                 known.rare_variants.append(finding)
-                return True
-        return False
 
     @property
     def _gave_up(self) -> bool:

@@ -17,7 +17,7 @@ _ONLOOKERS: Final = (
     "second-pause",
     "second-iteration",
     "value:",
-    "falsy",
+    "at:",
     "special-value",
     "out-of-order",
 )
@@ -39,6 +39,8 @@ def group(found: Sequence[Finding]) -> list[Finding]:
 
 def could_explain(known: Finding, other: Finding) -> bool:
     """Whether `other` has the known bug's trigger, and shows something that the known bug could cause."""
+    if "at:falsy" in known.bug.trigger and other.violation.about_a_value and "at:falsy" not in other.bug.trigger:
+        return False
     if known.signature == other.signature:
         return _with_prefix(known, _HOW_IT_IS_DRIVEN) <= other.bug.trigger
     if other.signature.exception or (other.violation.spreads and not known.violation.spreads):
@@ -53,6 +55,9 @@ def _same_bug(simpler: Finding, other: Finding) -> bool:
     driven = _with_prefix(simpler, _HOW_IT_IS_DRIVEN)
     if simpler.signature == other.signature:
         return bool(driven or simpler.signature.exception) or _mechanisms(simpler) <= _mechanisms(other)
+    # Only a derailment can show as anything at all.
+    if not (other.violation.spreads if simpler.violation.derails else simpler.invariant == other.invariant):
+        return False
     return driven == _with_prefix(other, _HOW_IT_IS_DRIVEN) and _mechanisms(simpler) == _mechanisms(other)
 
 

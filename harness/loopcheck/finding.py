@@ -40,7 +40,7 @@ class Finding:
         cls, examination: Examination, violation: Violation, found_at: int, kind: Kind = "steady"
     ) -> "Finding":
         signatures = frozenset(cause.signature for cause in examination.causes)
-        bug = KnownBug(signatures, traits(examination.drawn, examination.evidence.capabilities))
+        bug = KnownBug(signatures, traits(examination.drawn, examination.evidence.capabilities) | violation.traits)
         return cls(examination, violation, kind, bug, found_at, examination.drawn.case.workflow.size)
 
     @property

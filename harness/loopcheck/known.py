@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
-from loopcheck.invariants import Signature
+from loopcheck.invariants import Signature, Violation
 
 
 @dataclass(frozen=True)
@@ -12,9 +13,18 @@ class KnownBug:
     trigger: frozenset[str]
     """The traits that all of the bug's shrunk cases share."""
 
-    def covers(self, signature: Signature, traits: frozenset[str]) -> bool:
+    def covers(self, violation: Violation, case_traits: frozenset[str]) -> bool:
         """Both must match, since a new bug can show just like a known one."""
-        return signature in self.signatures and self.trigger <= traits
+        return violation.signature in self.signatures and self.trigger <= case_traits | violation.traits
+
+    @cached_property
+    def trigger_in_case(self) -> frozenset[str]:
+        """The part of the trigger that shows before the case is run."""
+        return frozenset(trait for trait in self.trigger if not trait.startswith("at:"))
+
+    @cached_property
+    def leaves_the_run_alone(self) -> bool:
+        return all(signature.invariant in ("complete-detail-tree", "no-double-count") for signature in self.signatures)
 
     def resembles(self, other: "KnownBug", signature: Signature) -> bool:
         """Whether another shrunk case is this bug again, say with `""` where the first had `0`."""
@@ -25,5 +35,5 @@ class KnownBug:
         return KnownBug(self.signatures | other.signatures, self.trigger & other.trigger)
 
 
-def first_covering(bugs: Iterable[KnownBug], signature: Signature, traits: frozenset[str]) -> int | None:
-    return next((index for index, bug in enumerate(bugs) if bug.covers(signature, traits)), None)
+def first_covering(bugs: Iterable[KnownBug], violation: Violation, traits: frozenset[str]) -> int | None:
+    return next((index for index, bug in enumerate(bugs) if bug.covers(violation, traits)), None)

@@ -18,7 +18,7 @@ class Ledger:
         self._should_stop = should_stop
 
     def consider(self, number: int, examination: Examination, violation: Violation, traits: frozenset[str]) -> None:
-        covering = first_covering((finding.bug for finding in self.findings), violation.signature, traits)
+        covering = first_covering((finding.bug for finding in self.findings), violation, traits)
         if covering is not None:
             self.findings[covering].failing_cases += 1
             return

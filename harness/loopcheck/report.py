@@ -46,8 +46,8 @@ class Report:
     engine: str
     version: str
     capabilities: Capabilities
-    engine_options: str
-    """The command-line options that select this engine, for `loopcheck replay`."""
+    engine_options: str | None
+    """The command-line options that select this engine, for `loopcheck replay`, if any can."""
     checked: Sequence[Invariant]
     seed: int
     cases: int = 0

@@ -2,6 +2,7 @@
 
 import itertools
 import secrets
+import time
 import traceback
 from collections import deque
 from dataclasses import dataclass
@@ -40,7 +41,7 @@ def execute(drawn: Drawn, subject: Subject) -> History:
     execution = _Execution(drawn, subject)
     try:
         try:
-            call_within(subject.timeout, execution.play, lambda: execution.probe.waited)
+            call_within(subject.timeout, execution.play, lambda: execution.seconds_not_hung)
         except EngineHang:
             return execution.broken_by(execution.runaway or Breakdown("hang", f"no reply in {subject.timeout:g} s"))
         except EngineCrash as crash:
@@ -79,6 +80,12 @@ class _Execution:
         self._session: Session | None = None
         self._request = Request(0)
         self._reading_record = False
+        self._started = self._last_sent = time.monotonic()
+
+    @property
+    def seconds_not_hung(self) -> float:
+        """The timeout starts anew with each request, so that a long case on a slow engine is no hang."""
+        return self._last_sent - self._started + self.probe.waited
 
     def play(self) -> None:
         drawn = self._drawn
@@ -126,7 +133,7 @@ class _Execution:
         return self._session
 
     def _send(self, session: Session, request: Request) -> tuple[Session, Outcome]:
-        self._request = request
+        self._request, self._last_sent = request, time.monotonic()
         upgrade = self._subject.upgrade
         if upgrade and request.deliveries and self._adapter is not upgrade:
             request.cold, self._adapter = True, upgrade

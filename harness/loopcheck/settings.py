@@ -99,12 +99,12 @@ class Settings:
             own.append(loaded)
         return (*(selected or BUILT_IN), *own) if selected or own else BUILT_IN
 
-    def engine_options(self) -> str:
-        """The command-line options that repeat this set-up for a saved case."""
-        kind = type(self.engine)
-        engine = self.engine if isinstance(self.engine, Engine) else Engine(f"{kind.__module__}:{kind.__qualname__}")
+    def engine_options(self) -> str | None:
+        """The command-line options that repeat this set-up. None for an adapter object, which no option can name."""
+        if not isinstance(self.engine, Engine):
+            return None
         words = ["--resume-with", self.resume_with] if self.resume_with else []
         words += (word for name in self.invariants if isinstance(name, str) for word in ("--invariant", name))
         if self.timeout != DEFAULT_TIMEOUT:
             words += ("--timeout", f"{self.timeout:g}")
-        return f"{engine} {shlex.join(words)}".strip()
+        return f"{self.engine} {shlex.join(words)}".strip()

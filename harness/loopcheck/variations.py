@@ -17,6 +17,8 @@ from loopcheck_strategies.workflow import (
     Interview,
     Ref,
     Repeat,
+    Reply,
+    Set,
     Step,
     Task,
     refs_of,
@@ -62,9 +64,10 @@ def alone(drawn: Drawn, run: int) -> Iterator[Drawn]:
 
 
 def witnessed(case: Case) -> Case | None:
-    """The case with a task that reads each value that only the engine would see, such as a condition's.
+    """The case with a task beside each step that the probe cannot see, reading what that step reads.
 
-    A lost value then shows as such, and not as the wrong turn that follows from it. None if there is no such value.
+    A lost value then shows as such, and not as the wrong turn that follows from it; a rerun shows as such, and not as
+    a second reply. None if there is no such step.
     """
     taken = {step.id for step in case.workflow.steps()}
     names = (name for number in itertools.count(1) if (name := f"witness{number}") not in taken)
@@ -78,6 +81,8 @@ def witnessed(case: Case) -> Case | None:
             return (*witness(step.items), replace(step, body=step.body + witness(step.result)))
         if isinstance(step, Repeat):
             return (replace(step, body=step.body + witness(*refs_of(step))),)
+        if isinstance(step, Reply | Set) and not refs_of(step):
+            return (Task(next(names)), step)
         return (step,) if isinstance(step, Task) else (*witness(*refs_of(step)), step)
 
     workflow = rewrite(case.workflow, watch)

@@ -11,7 +11,7 @@ from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.oracle import Expected
 from loopcheck_strategies.support import constants, features_of
-from loopcheck_strategies.values import FALSY_CLASSES, Json, show, value_class
+from loopcheck_strategies.values import Json, holds_falsy, show, value_class
 from loopcheck_strategies.workflow import Ask, Block, Call, ForEach, Repeat, Task, Workflow, blocks_of, refs_of
 
 
@@ -64,6 +64,8 @@ def _of_structure(workflow: Workflow) -> set[str]:
 def _of_run(expected: Expected) -> Iterator[str]:
     if expected.asks:
         yield "pause"
+    if any(holds_falsy(value) for task in expected.occurrences for value in task.saw):
+        yield "reads-falsy"
     if len(expected.asks) > 1:
         yield "second-pause"
     if any(path and path[-1][1] for path in expected.points):
@@ -92,7 +94,5 @@ def _of_script(script: Script, capabilities: Capabilities) -> Iterator[str]:
 
 def _of_value(role: str, value: Json) -> Iterator[str]:
     kind = value_class(value)
-    if kind in FALSY_CLASSES:
-        yield "falsy"
     if kind not in ("text", "list") or (kind == "list" and role == "answer"):
         yield from ("special-value", f"{role}:{kind}")

@@ -60,6 +60,11 @@ def value_class(value: Seen) -> str:
     return _CLASS_WHEN_FALSY_OR_NOT.get(type(value), ("foreign", "foreign"))[bool(value)]
 
 
+def holds_falsy(value: Json) -> bool:
+    """Whether the value is falsy, or is a list, such as a loop's results, with a falsy item."""
+    return not value or (type(value) is list and not all(value))
+
+
 def copied(value: Seen) -> Any:
     """A copy that the engine cannot change afterwards."""
     if type(value) is list:

@@ -35,7 +35,8 @@ ResumeWith: TypeAlias = Annotated[
     Option(metavar="COMMAND", help="Pause on the engine, then resume on this build of it.", rich_help_panel=_ENGINE),
 ]
 Timeout: TypeAlias = Annotated[
-    float | None, Option(metavar="S", help="A case that takes longer has hung (default 30).", rich_help_panel=_ENGINE)
+    float | None,
+    Option(metavar="S", help="A request that takes longer has hung (default 30).", rich_help_panel=_ENGINE),
 ]
 Invariants: TypeAlias = Annotated[
     list[str] | None,

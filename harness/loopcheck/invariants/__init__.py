@@ -51,10 +51,11 @@ def judge(evidence: Evidence, invariants: Sequence[Invariant] = BUILT_IN) -> lis
     for position, later in enumerate(violations):
         later.consequence = any(earlier.spreads for earlier in violations[:position])
     derailed = any(violation.derails for violation in violations)
+    spread = any(violation.spreads for violation in violations)
     for run in runs:
         if not derailed or _has_ended(evidence, run):
             for violation in check_accounts(evidence, run):
-                violation.run, violation.consequence = run, derailed
+                violation.run, violation.consequence = run, spread
                 violations.append(violation)
     if invariants is BUILT_IN:
         return violations

@@ -49,6 +49,8 @@ class Violation:
     """The run left the oracle's path here, so nothing later can be compared."""
     consequence: bool = False
     """An earlier violation may well explain this one."""
+    traits: frozenset[str] = frozenset()
+    """What is special about the place that went wrong, such as `at:falsy`. They count towards the bug's trigger."""
 
     @property
     def about_a_value(self) -> bool:

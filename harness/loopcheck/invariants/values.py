@@ -5,7 +5,7 @@ from loopcheck.invariants.model import Violation
 from loopcheck.invariants.wording import name
 from loopcheck_strategies.oracle import Expected, Occurrence
 from loopcheck_strategies.pseudocode import spell
-from loopcheck_strategies.values import MISSING, Seen, same, show
+from loopcheck_strategies.values import MISSING, Seen, holds_falsy, same, show
 from loopcheck_strategies.workflow import Task
 
 
@@ -26,7 +26,8 @@ def wrong_value(expected: Expected, occurrence: Occurrence, slot: int, got: Seen
     sentence = (
         f"{name(occurrence)} should have seen {spell(ref)} = {show(occurrence.saw[slot])}, but saw {show(got)}{origin}."
     )
-    return Violation(invariant, symptom, sentence, "task", occurrence.step.id)
+    traits = {f"at:{ref.source}", *(["at:falsy"] if holds_falsy(occurrence.saw[slot]) else [])}
+    return Violation(invariant, symptom, sentence, "task", occurrence.step.id, traits=frozenset(traits))
 
 
 def _siblings(expected: Expected, occurrence: Occurrence) -> list[Occurrence]:

@@ -80,7 +80,9 @@ def bug_report(finding: Finding, replay: str | None = None) -> str:
     return printable("\n\n".join(parts))
 
 
-def replay_command(case_file: Path, engine_options: str, program: str = REPLAY_PROGRAM) -> str:
+def replay_command(case_file: Path, engine_options: str | None, program: str = REPLAY_PROGRAM) -> str:
+    if engine_options is None:
+        return f"loopcheck.check(loopcheck.load_case({str(case_file)!r}), adapter)"
     """The path is relative where it can be, so that the command also works in another checkout."""
     if case_file.is_relative_to(here := Path.cwd()):
         case_file = case_file.relative_to(here)

@@ -85,9 +85,8 @@ class Terminal:
         self.say()
         self._show_coverage(report)
         self._show_baseline(report)
-        summary = (
-            f"{counted(len(report.findings), 'finding')} in {counted(report.cases, 'case')}, {report.seconds:.1f} s"
-        )
+        found = counted(len(report.findings), "accepted bug" if report.baseline_updated else "finding")
+        summary = f"{found} in {counted(report.cases, 'case')}, {report.seconds:.1f} s"
         why = report.shortfall if report.verdict == "inconclusive" else report.unfinished
         self.say(
             f"{report.verdict.upper()}: {summary}" + (f"; {why}" if why else ""),

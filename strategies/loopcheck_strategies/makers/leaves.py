@@ -72,7 +72,7 @@ def reply(builder: Builder, room: int) -> Block:
 
 
 def set_variable(builder: Builder, room: int) -> Block:
-    if not builder.scope.writable:
+    if not (builder.scope.writable and "set" in builder.scope.allowed):
         return ()
     target = builder.choices.pick(builder.scope.writable)
     name = target.ref.name

@@ -1,0 +1,97 @@
+"""The reference adapter with misbehaviour added at its boundary, where no fault of the engine could put it."""
+
+import itertools
+import os
+import time
+from pathlib import Path
+
+from loopcheck import Session, engine_errors
+from loopcheck.adapters.reference import ReferenceAdapter
+
+
+class Meddling(ReferenceAdapter):
+    """Calls `on_resume` before every resume, and lets `on_outcome` change what comes back."""
+
+    def on_resume(self, answers):
+        pass
+
+    def on_outcome(self, outcome):
+        return outcome
+
+    def open(self, workflow, probe, options, saved):
+        return _MeddlingSession(self, super().open(workflow, probe, options, saved))
+
+
+class _MeddlingSession(Session):
+    def __init__(self, adapter, inner):
+        self.adapter, self.inner = adapter, inner
+        self.save, self.record = inner.save, inner.record
+
+    def start(self, run):
+        return self.adapter.on_outcome(self.inner.start(run))
+
+    def resume(self, run, answers):
+        self.adapter.on_resume(answers)
+        return self.adapter.on_outcome(self.inner.resume(run, answers))
+
+
+class CrashesOnFalse(Meddling):
+    def on_resume(self, answers):
+        with engine_errors():
+            if answers[0].value is False:
+                raise KeyError("[bold]\x1b[31m")
+
+
+class CrashesNowAndThen(Meddling):
+    def __init__(self):
+        super().__init__()
+        self.resumes = itertools.count(1)
+
+    def on_resume(self, answers):
+        with engine_errors():
+            if next(self.resumes) == 40:
+                raise TimeoutError
+
+
+class HangsOnFalse(Meddling):
+    def on_resume(self, answers):
+        while answers[0].value is False:
+            time.sleep(0.01)
+
+
+class HangsInThreads(HangsOnFalse):
+    concurrency = 2
+
+
+class BrokenAdapter(Meddling):
+    def on_resume(self, answers):
+        raise AttributeError("a slip in the adapter")
+
+
+class AlwaysFails(Meddling):
+    def on_outcome(self, outcome):
+        outcome.status = "failed"
+        return outcome
+
+
+class LosesReplies(Meddling):
+    def on_outcome(self, outcome):
+        outcome.replies = ()
+        return outcome
+
+
+class DiesOnTrue(Meddling):
+    def on_resume(self, answers):
+        if answers[0].value is True:
+            os._exit(9)
+
+
+class DiesOnce(Meddling):
+    def __init__(self, marker):
+        super().__init__(["falsy-outputs-dropped"])
+        self.marker, self.parent = Path(marker), os.getpid()
+
+    def on_resume(self, answers):
+        if os.getpid() != self.parent and answers[0].value is True and not self.marker.exists():
+            self.marker.touch()
+            os.kill(os.getpid(), 9)

@@ -1,0 +1,137 @@
+import misbehaving
+import pytest
+from hypothesis import given, settings
+
+import loopcheck
+from loopcheck import AdapterError, Engine, UsageError, cases, check, run
+from loopcheck.adapters.reference import ReferenceAdapter
+from loopcheck.reporting.narrative import bug_report
+from loopcheck_strategies.workflow import Ask
+from shorthand import case_of
+
+BUGGY = Engine(faults=("falsy-outputs-dropped", "cumulative-wrapper"))
+
+
+def essence(report):
+    found = [(f.signature, f.found_at, f.failing_cases, f.file_name(), len(f.variants)) for f in report.findings]
+    return report.cases, report.coverage.cells, found
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(cases())
+def test_the_reference_engine_obeys_the_law(case):
+    check(case)
+
+
+def test_a_campaign_on_the_correct_engine_passes_every_invariant():
+    report = run(cases=1000, seed=5)
+    assert (report.verdict, report.cases, report.findings) == ("pass", 1000, [])
+    assert {result.status for result in report.invariants} == {"pass"}
+    assert not [gap for gap in report.coverage.gaps(report.capabilities) if " with " not in gap]
+
+
+@pytest.mark.parametrize("budget", [{"cases": 0}, {"cases": 1}, {"max_steps": 1, "corpus": False}])
+def test_too_little_is_inconclusive(budget):
+    report = run(**budget)
+    assert (report.verdict, report.exit_code) == ("inconclusive", 3)
+    assert "pauses inside a loop" in report.shortfall
+    assert "pass" not in {result.status for result in report.invariants}
+
+
+def test_coverage_names_what_a_strategy_never_reaches():
+    report = run(cases=100, strategy="sequential", corpus=False)
+    assert {"container=parallel", "container=concurrent", "sent=batch"} <= set(
+        report.coverage.gaps(report.capabilities)
+    )
+    assert {result.name: result.status for result in report.invariants}["run-isolation"] == "inconclusive"
+
+
+def test_a_campaign_goes_on_after_a_finding_and_tells_two_bugs_apart():
+    report = run(BUGGY, cases=100)
+    assert report.cases == 100
+    assert {"variable-preserved", "no-double-count"} <= {finding.invariant for finding in report.findings}
+    assert {finding.kind for finding in report.findings} == {"steady"}
+
+
+def test_selecting_an_invariant():
+    report = run(BUGGY, cases=60, invariants=["no-double-count"])
+    assert {finding.invariant for finding in report.findings} == {"no-double-count"}
+    assert [result.name for result in report.invariants] == ["no-double-count"]
+
+
+def test_results_do_not_depend_on_workers():
+    from distributed import LocalCluster
+
+    alone = essence(run(BUGGY, cases=150, seed=3))
+    assert essence(run(BUGGY, cases=150, seed=3, workers=2)) == alone
+    cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+    with cluster:
+        assert essence(run(BUGGY, cases=150, seed=3, scheduler=cluster.scheduler_address)) == alone
+
+
+def test_a_killed_worker_loses_nothing(tmp_path):
+    survived = run(misbehaving.DiesOnce(tmp_path / "died"), cases=200, workers=2)
+    assert (tmp_path / "died").exists()
+    assert essence(survived) == essence(run(ReferenceAdapter(["falsy-outputs-dropped"]), cases=200))
+
+
+def test_a_case_that_always_kills_its_worker_is_a_finding():
+    profile = loopcheck.Profile(pools={"true": (True,)})
+    report = run(misbehaving.DiesOnTrue(), cases=3, workers=2, strategy=profile, corpus=False)
+    assert report.cases == 3
+    assert "kills its worker" in report.findings[0].violation.sentence
+
+
+def test_a_crash_is_a_finding_and_its_text_stays_text():
+    [finding] = run(misbehaving.CrashesOnFalse(), cases=100).findings
+    assert (finding.signature[:2], finding.steps) == (("right-ending", "crash"), 1)
+    assert "[bold]" in bug_report(finding)
+    assert "\x1b" not in bug_report(finding)
+
+
+def test_a_failure_that_does_not_come_back_is_flaky_and_still_fails_the_run():
+    report = run(misbehaving.CrashesNowAndThen(), cases=30)
+    assert (report.verdict, [finding.kind for finding in report.findings]) == ("fail", ["flaky"])
+
+
+def test_a_failure_that_the_control_shares_is_not_blamed_on_pausing():
+    [finding] = run(misbehaving.LosesReplies(), cases=40).findings
+    assert (finding.kind, finding.steps) == ("not caused by pausing", 1)
+
+
+@pytest.mark.parametrize("adapter", [misbehaving.HangsOnFalse(), misbehaving.HangsInThreads()])
+def test_a_hang_is_a_finding(adapter):
+    from concurrent.futures import ThreadPoolExecutor
+
+    def examine():
+        return loopcheck.examine(case_of(Ask("ask1"), answers={"ask1": (False,)}), adapter, timeout=0.2)
+
+    examination = ThreadPoolExecutor().submit(examine).result() if adapter.concurrency > 1 else examine()
+    assert [violation.symptom for violation in examination.violations] == ["hang"]
+
+
+def test_an_adapters_own_error_is_not_a_finding():
+    with pytest.raises(AdapterError, match="AttributeError: a slip in the adapter"):
+        run(misbehaving.BrokenAdapter(), cases=5)
+
+
+def test_an_adapter_that_fails_without_any_pause_is_broken():
+    with pytest.raises(AdapterError, match="fails on a workflow that never pauses"):
+        run(misbehaving.AlwaysFails(), cases=5)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"cases": -1}, "cases must be"),
+        ({"seconds": float("nan")}, "seconds must be"),
+        ({"workers": 0}, "workers must be"),
+        ({"strategy": "nope"}, "not one of the strategies \\(default, "),
+        ({"invariants": ["no-restrat"]}, "not one of the invariants \\(no-restart, "),
+        ({"strategy": "json:loads"}, "should be a Profile"),
+        ({"update_baseline": True}, "name its folder"),
+    ],
+)
+def test_bad_settings(arguments, message):
+    with pytest.raises(UsageError, match=message):
+        run(**arguments)

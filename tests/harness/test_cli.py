@@ -1,0 +1,125 @@
+import json
+import shlex
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from shorthand import cli, loopcheck_command
+
+FAULT = ("--fault", "falsy-outputs-dropped")
+
+
+def report(folder):
+    return json.loads((folder / "report.json").read_text())
+
+
+def test_a_finding_is_reported_saved_and_replayed(tmp_path):
+    done = cli("run", *FAULT, "--cases", 30, "--seed", 4, "--out", "out", cwd=tmp_path)
+    assert done.returncode == 1
+    result = report(tmp_path / "out")
+    assert (result["verdict"], result["seed"], result["cases"]) == ("fail", 4, 30)
+    finding = result["findings"][0]
+    assert (finding["invariant"], finding["steps"], finding["found_at"]) == ("variable-preserved", 3, 2)
+    assert "should have seen each1.index = 0, but saw nothing." in done.stdout
+    assert all((tmp_path / "out" / name).is_file() for name in ("report.html", "junit.xml", finding["case"]))
+    assert cli("replay", f"out/{finding['case']}", cwd=tmp_path).returncode == 0
+
+
+def test_the_printed_replay_command_works_without_out(tmp_path):
+    lines = cli("run", *FAULT, "--cases", 5, cwd=tmp_path).stdout.splitlines()
+    program, *arguments = shlex.split(lines[lines.index("Replay") + 1])
+    assert (program, cli(*arguments, cwd=tmp_path).returncode) == ("loopcheck", 1)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "message"),
+    [
+        (["run", "--cases", 30], 0, "PASS"),
+        (["run", "--cases", 0], 3, "INCONCLUSIVE"),
+        (["run", "--fault", "nope"], 2, "falsy-outputs-dropped"),
+        (["run", "--engine", "nope"], 2, "langgraph"),
+        (["run", "--engine", "nope:Adapter"], 2, "No module named 'nope'"),
+        (["run", "--engine", "langgraph", *FAULT], 2, "reference engine"),
+        (["replay", "absent.json"], 2, "absent.json: No such file"),
+        (["selftest", "--seeds", 1, *FAULT], 0, "1 of 1 faults"),
+    ],
+)
+def test_exit_codes(tmp_path, arguments, code, message):
+    done = cli(*arguments, cwd=tmp_path)
+    assert done.returncode == code
+    assert message in done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_a_missing_extra_gets_its_install_command(monkeypatch):
+    from loopcheck import Engine, UsageError
+
+    monkeypatch.setitem(sys.modules, "langgraph", None)
+    with pytest.raises(UsageError, match=r'pip install "\.\[langgraph\]"'):
+        Engine("langgraph").load()
+
+
+def test_out_removes_only_its_own_outdated_cases(tmp_path):
+    cli("run", *FAULT, "--cases", 30, "--out", ".", cwd=tmp_path)
+    edited, *untouched = sorted((tmp_path / "cases").iterdir())
+    edited.write_text(edited.read_text() + "\n")
+    (tmp_path / "cases/mine.json").write_text("{}")
+    assert untouched
+    assert cli("run", "--cases", 30, "--out", ".", cwd=tmp_path).returncode == 0
+    assert {path.name for path in (tmp_path / "cases").iterdir()} == {edited.name, "mine.json"}
+
+
+def test_out_does_not_overwrite_someone_elses_report(tmp_path):
+    (tmp_path / "junit.xml").write_text("mine")
+    done = cli("run", "--out", ".", cwd=tmp_path)
+    assert (done.returncode, (tmp_path / "junit.xml").read_text()) == (2, "mine")
+
+
+def test_pyproject_gives_defaults_and_seconds_alone_lifts_the_count(tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[tool.loopcheck]\ncases = 1\nseed = 9\nout = "out"\n', "utf-8-sig")
+    (tmp_path / "deeper").mkdir()
+    cli("run", cwd=tmp_path / "deeper")
+    assert (report(tmp_path / "out")["cases"], report(tmp_path / "out")["seed"]) == (1, 9)
+    cli("run", "--seconds", 2, cwd=tmp_path)
+    assert report(tmp_path / "out")["cases"] > 1
+
+
+def test_a_misspelt_setting_is_refused(tmp_path):
+    (tmp_path / "pyproject.toml").write_text("[tool.loopcheck]\ncasess = 1\n")
+    done = cli("run", cwd=tmp_path)
+    assert (done.returncode, "casess: unknown key" in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("number", "workers"), [(signal.SIGINT, 1), (signal.SIGTERM, 2)])
+def test_a_signal_loses_no_finding(tmp_path, number, workers):
+    command = loopcheck_command("run", *FAULT, "--seconds", 250, "--workers", workers, "--out", tmp_path)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        while process.poll() is None and not list(tmp_path.glob("cases/*.json")):
+            time.sleep(0.05)
+        process.send_signal(number)
+        assert process.wait(120) == 1
+    result = report(tmp_path)
+    assert result["shortfall"] == "the campaign was interrupted"
+    assert (tmp_path / result["findings"][0]["case"]).is_file()
+
+
+def test_runs_paused_on_one_build_are_resumed_on_another(tmp_path):
+    def upgrade_to(*arguments):
+        new_build = shlex.join(loopcheck_command("serve", *arguments))
+        return cli("run", "--resume-with", new_build, "--cases", 20, "--out", "out", cwd=tmp_path).returncode
+
+    assert upgrade_to() == 0
+    assert upgrade_to("--fault", "cold-resume-restarts") == 1
+    assert report(tmp_path / "out")["findings"][0]["invariant"] == "no-restart"
+
+
+def test_help_imports_nothing_heavy(tmp_path):
+    done = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "loopcheck", "--help"], capture_output=True, text=True
+    )
+    imported = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+    assert "typer" in imported
+    assert not imported & {"hypothesis", "deepdiff", "pydantic", "langgraph", "graphon", "loopcheck_engine"}

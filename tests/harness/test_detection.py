@@ -1,0 +1,37 @@
+"""Tests of the tester: the random cases, without the fixed corpus, catch every fault."""
+
+import pytest
+
+from loopcheck.invariants import BUILT_IN
+from loopcheck.selftest import hunt
+from loopcheck_engine.faults import FAULTS
+
+NAMED = {
+    "unrecognised-loop-pause": "no-restart",
+    "loop-start-rerun": "no-restart",
+    "inner-outputs-lost": "variable-preserved",
+    "falsy-outputs-dropped": "variable-preserved",
+    "paused-iteration-unrecorded": "complete-detail-tree",
+    "cumulative-wrapper": "no-double-count",
+    "pending-summary-overwritten": "variable-preserved",
+}
+
+
+@pytest.mark.parametrize(("fault", "invariant"), NAMED.items())
+def test_a_named_fault_is_found_early_under_its_invariant_on_20_seeds(fault, invariant):
+    for seed in range(20):
+        catch = hunt(fault, seed, 200)
+        assert catch, seed
+        assert (catch.invariant, catch.steps <= 6) == (invariant, True), seed
+
+
+@pytest.mark.parametrize("fault", NAMED)
+def test_one_fault_gives_few_findings(fault):
+    catch = hunt(fault, 0, 200, thorough=True)
+    assert (catch.invariant, catch.findings <= 3) == (NAMED[fault], True)
+
+
+def test_every_fault_is_found_and_every_invariant_leads_for_one():
+    catches = {fault: hunt(fault, 0, 1000) for fault in FAULTS}
+    assert [fault for fault, catch in catches.items() if not catch] == []
+    assert {catch.invariant for catch in catches.values()} == {invariant.name for invariant in BUILT_IN}
