@@ -32,6 +32,7 @@ CAPABILITIES = Capabilities(
         "async": (False, True),
         "method": ("invoke", "stream-updates", "stream-values", "invoke-v2"),
         "checkpoint_id": (False, True),
+        "ask_key": ("id-and-value", "id"),
         "pending": ("result", "state", "tasks"),
     },
     intended={

@@ -120,8 +120,8 @@ class FunctionalCompiler:
     def compile_interview(self, step: Interview, scope: Scope) -> list[str]:
         if self.options["mix"] != "asks-in-tasks":
             return self.block(step.body, scope)
-        questions = listed(question(ask, "lane") for ask in step.body)
-        answers = self.run_task(step.id, f"return {questions}", "lane", listed(scope.lane))
+        questions = listed(question(ask, scope) for ask in step.body)
+        answers = self.run_task(step.id, "return [interrupt(it) for it in questions]", "questions", questions)
         return [f"{listed(read(f'{ask.id}_output') for ask in step.body)} = {answers}"]
 
     def compile_fail(self, step: Fail, scope: Scope) -> list[str]:

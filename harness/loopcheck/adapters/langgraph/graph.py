@@ -169,7 +169,7 @@ class GraphCompiler:
         return self.node(step.id, update, after)
 
     def compile_interview(self, step: Interview, scope: Scope, after: str) -> str:
-        answers = {f"{ask.id}_output": question(ask, listed(scope.lane)) for ask in step.body}
+        answers = {f"{ask.id}_output": f"interrupt({question(ask, scope)})" for ask in step.body}
         ledger = listed(entry(ask, scope, node=step.id) for ask in step.body)
         return self.node(step.id, {**answers, "ledger": ledger}, after)
 

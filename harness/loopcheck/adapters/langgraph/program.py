@@ -93,9 +93,9 @@ class Program:
     def ask(self, step: Ask, scope: Scope) -> str:
         """An expression that gives the answer."""
         if self.options["mix"] != "asks-in-tasks":
-            return question(step, listed(scope.lane))
-        self.define(f"{step.id}_task", [f"return {question(step, 'lane')}"], "lane", "@task")
-        return self.result(f"{step.id}_task({listed(scope.lane)})")
+            return f"interrupt({question(step, scope)})"
+        self.define(f"{step.id}_task", ["return interrupt(question)"], "question", "@task")
+        return self.result(f"{step.id}_task({question(step, scope)})")
 
     def call(self, step: Call, scope: Scope) -> tuple[str, Update]:
         """The sub-workflow's input, and what the caller takes from its `result`."""
@@ -129,8 +129,8 @@ def seen(step: Task) -> str:
     return listed(f"state.get({channel(ref)!r}, ...)" for ref in step.reads)
 
 
-def question(step: Ask, lane: str) -> str:
-    return f"interrupt({{'step': {step.id!r}, 'lane': {lane}}})"
+def question(step: Ask, scope: Scope) -> str:
+    return literal({"step": repr(step.id), "lane": listed(scope.lane), "path": listed(scope.path)})
 
 
 def initial(variables: dict[str, object]) -> Update:

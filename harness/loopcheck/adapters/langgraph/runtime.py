@@ -119,7 +119,7 @@ class Engine:
         if self.options["extra"] == "none-first":
             replies = self.request(run, None, thread(run))["replies"]
         bare = answers[0]["id"] is None
-        resume = answers[0]["value"] if bare else {answer["id"]: answer["value"] for answer in answers}
+        resume = answers[0]["value"] if bare else {answer["id"].split()[0]: answer["value"] for answer in answers}
         config = self.state(run).config if self.options["checkpoint_id"] else thread(run)
         try:
             outcome = self.request(run, Command(resume=resume), config)
@@ -148,7 +148,12 @@ class Engine:
             # A node that calls several subgraphs shows only one, so only a pure graph is read to the bottom.
             state = self.call(self.graph, "get_state", thread(run), subgraphs=self.has_ledger)
             interrupts, paused = list(interrupts_of_tasks(state)), bool(state.next)
-        return {"status": "paused" if paused else "done", "pending": pending(interrupts), "replies": replies.texts}
+        pending = [{"id": self.key(interrupt), **interrupt.value} for interrupt in interrupts]
+        return {"status": "paused" if paused else "done", "pending": pending, "replies": replies.texts}
+
+    def key(self, interrupt: Any) -> str:
+        """What a client tells asks apart by. Only the id is sent back with the answer."""
+        return str(interrupt.id) if self.options["ask_key"] == "id" else f"{interrupt.id} {interrupt.value}"
 
     def finish_background_work(self, error: Exception) -> None:
         """A graph that rejects its input leaves its workers running, and collecting them later can deadlock."""
@@ -244,10 +249,6 @@ class Engine:
 
 def thread(run: str) -> Data:
     return {"configurable": {"thread_id": run}}
-
-
-def pending(interrupts: Any) -> list[Data]:
-    return [{"id": interrupt.id, **interrupt.value} for interrupt in interrupts]
 
 
 def interrupts_of_tasks(state: StateSnapshot) -> Iterator[Any]:
