@@ -30,6 +30,7 @@ CAPABILITIES: Final = Capabilities(
         "after_suspend": ("return", "placeholder"),
         "lone_step": ("direct", "nested"),
         "hand_over": ("step", "map"),
+        "calls": ("copy", "shared"),
         "loop": ("dountil", "dowhile"),
         "concurrency": ("all", 2),
     },

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from loopcheck.adapters.mastra.leaves import Leaf, leaf_step, outputs_of
-from loopcheck.adapters.mastra.scope import INPUT, Scope, Shape, literal, result_of, unpack
+from loopcheck.adapters.mastra.scope import CALLER_LANE, INPUT, Scope, Shape, literal, result_of, unpack
 from loopcheck.errors import AdapterError
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.values import Json
@@ -21,6 +21,7 @@ from loopcheck_strategies.workflow import (
     Repeat,
     Step,
     Stop,
+    Subworkflow,
     Workflow,
     refs_of,
     walk,
@@ -36,7 +37,7 @@ def compile_workflow(workflow: Workflow, options: Options) -> str:
     compiler.workflow("main", workflow.body, Scope())
     body = "\n".join(f"  {line}" for line in compiler.lines)
     return (
-        f"function build({{ flow, step, ask, task, result, get, set, z }}) {{\n{body}\n"
+        f"function build({{ flow, cloneWorkflow, step, ask, task, result, get, set, z }}) {{\n{body}\n"
         f"  return {{ workflow: main, variables: {literal(workflow.variables)} }};\n}}\n"
     )
 
@@ -46,6 +47,7 @@ class _Compiler:
         self.lines: list[str] = []
         self._options = options
         self._subworkflows = {sub.name: sub for sub in workflow.subworkflows}
+        self._defined: set[str] = set()
         self._reads = Counter(ref for step in workflow.steps() for ref in refs_of(step))
         self._reads.update(sub.result for sub in workflow.subworkflows if sub.result)
 
@@ -185,18 +187,36 @@ class _Compiler:
 
     def _call(self, step: Call, chain: Chain, scope: Scope) -> Scope:
         called, name = self._subworkflows[step.workflow], scope.prefix + step.id
-        given = Ref("input", called.name)
-        shape = [given, *_needs((), scope)]
-        if (packed := scope.pack(shape, {given: scope.read(step.input)})) != INPUT:
+        given = {Ref("input", called.name): scope.read(step.input)}
+        inner = replace(scope, lane=(*scope.lane, step.id), prefix=f"{name}_")
+        # Inside a foreach, how an ask is addressed depends on the caller, so each call gets a copy.
+        if self._options["calls"] == "shared" and not scope.for_eaches:
+            given[CALLER_LANE] = inner.lane_list()
+            shape = list(given)
+            child = self._shared(called, shape, name, chain)
+        else:
+            shape = [*given, *_needs((), scope)]
+            child = self._subworkflow(called, inner.inside(shape))
+        if (packed := scope.pack(shape, given)) != INPUT:
             self._hand_over(chain, f"{name}_in", packed)
-        inner = replace(scope, lane=(*scope.lane, step.id), prefix=f"{name}_").declaring(*called.variables)
-        inner, opening = inner.inside(shape), []
+        chain.append(f".then({child})")
+        return scope.after(child, [Ref("output", step.id)] if called.result else [])
+
+    def _shared(self, called: Subworkflow, shape: Shape, call: str, chain: Chain) -> str:
+        """One definition for all calls. Ids are unique in a workflow, so a second call from the same one is a clone."""
+        if called.name not in self._defined:
+            self._defined.add(self._subworkflow(called, Scope(lane=(CALLER_LANE,)).inside(shape)))
+        if f".then({called.name})" not in chain:
+            return called.name
+        self.lines.append(f"const {call} = cloneWorkflow({called.name}, {{ id: {literal(call)} }});")
+        return call
+
+    def _subworkflow(self, called: Subworkflow, scope: Scope) -> str:
+        scope, opening = scope.declaring(*called.variables), []
         if called.variables:
-            opening.append(self._initialise(f"{name}_variables", called.variables, inner))
-            inner = inner.after()
-        name = self.workflow(called.name, called.body, inner, [called.result] if called.result else [], opening)
-        chain.append(f".then({name})")
-        return scope.after(name, [Ref("output", step.id)] if called.result else [])
+            opening.append(self._initialise(f"{scope.prefix}{called.name}_variables", called.variables, scope))
+            scope = scope.after()
+        return self.workflow(called.name, called.body, scope, [called.result] if called.result else [], opening)
 
     def _lone_leaf(self, block: Block) -> Leaf | None:
         """A block of one plain step needs no nested workflow."""

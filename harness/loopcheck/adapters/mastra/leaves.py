@@ -2,7 +2,7 @@
 
 from typing import TypeAlias
 
-from loopcheck.adapters.mastra.scope import Scope, literal
+from loopcheck.adapters.mastra.scope import CALLER_LANE, Scope, literal
 from loopcheck_strategies.workflow import Ask, Fail, Interview, Ref, Reply, Set, Stop, Task
 
 Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail
@@ -39,8 +39,9 @@ def _body(leaf: Leaf, scope: Scope) -> str:
 
 def _iteration(leaf: Leaf, scope: Scope) -> str:
     """How an answer finds one concurrent iteration. A resume has one `forEachIndex`, so a deeper one needs a label."""
-    if any(loop.concurrent for loop in scope.for_eaches[1:]):
-        return ", concurrent: { deep: true }"
+    indexed = 0 if CALLER_LANE in scope.lane else 1  # A shared sub-workflow does not know its path.
+    if any(loop.concurrent for loop in scope.for_eaches[indexed:]):
+        return ", concurrent: { needsLabel: true }"
     for loop in scope.for_eaches[:1]:
         if loop.concurrent:
             path = literal([*scope.workflows[1:], scope.prefix + leaf.id])

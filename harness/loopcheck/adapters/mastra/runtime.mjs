@@ -21,11 +21,12 @@ export function loadMastra(folders) {
 
 /** What `build` is written with. `c` is the context that Mastra passes to a step or a condition. */
 function helpers(lib, options, { task, answer }) {
-  const { createStep, createWorkflow } = lib.engine(options.engine);
+  const { cloneWorkflow, createStep, createWorkflow } = lib.engine(options.engine);
   const schemas = { inputSchema: lib.z.any(), outputSchema: lib.z.any() };
   const storage = options.storage_version === 2 ? { options: { storageVersion: 2 } } : {};
   return {
     z: lib.z,
+    cloneWorkflow,
     /** Real tasks wait for something, which lets their siblings run. */
     task: (step, saw, lane) => setImmediate(task(step, saw, lane)),
     flow: (id) => createWorkflow({ id, ...schemas, ...storage }),
@@ -186,7 +187,7 @@ export class Engine {
       const { step, lane, concurrent } = payload;
       const { address } = this.options;
       let target = concurrent ?? { step: path, forEachIndex: address === "path-and-index" ? foreachIndex : undefined };
-      if (address === "label" || concurrent?.deep) target = { label: labelOf(step, lane) };
+      if (address === "label" || concurrent?.needsLabel) target = { label: labelOf(step, lane) };
       return { step, lane: lane.map(String), id: JSON.stringify(target) };
     });
   }

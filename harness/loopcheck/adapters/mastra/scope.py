@@ -16,6 +16,8 @@ Shape: TypeAlias = Sequence[Ref]
 """The references that an input or an output carries."""
 
 INPUT = "c.inputData"
+CALLER_LANE = Ref("input", "lane0")
+"""A sub-workflow that several calls share is handed the start of its lane."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +73,12 @@ class Scope:
         return replace(self, values=self.values | unpack(shape, result_of(step_id)), incoming=unpack(shape, INPUT))
 
     def _list(self, parts: Sequence[Ref | str]) -> str:
-        return "[" + ", ".join(self.read(part) if isinstance(part, Ref) else literal(part) for part in parts) + "]"
+        return "[" + ", ".join(map(self._element, parts)) + "]"
+
+    def _element(self, part: Ref | str) -> str:
+        if isinstance(part, str):
+            return literal(part)
+        return f"...{self.read(part)}" if part == CALLER_LANE else self.read(part)
 
 
 def unpack(shape: Shape, packed: str) -> dict[Ref, str]:
