@@ -17,13 +17,19 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 def failure_of(adapter, phases, *profile):
     @settings(seeded, phases=phases)
-    @given(loopcheck.cases(adapter.capabilities, *profile))
+    @given(loopcheck.cases(adapter, *profile))
     def law(case):
         loopcheck.check(case, adapter)
 
     with pytest.raises(loopcheck.ConformanceError) as caught:
         law()
     return caught.value
+
+
+@seeded
+@given(loopcheck.cases())
+def test_the_defaults_fit_each_other(case):
+    loopcheck.check(case)
 
 
 def test_a_failure_is_shrunk_without_hypothesis_and_saved(tmp_path):

@@ -21,6 +21,7 @@ MEASURING_PAGE = """<!DOCTYPE html><html><body>
 <script>
 onload = () => document.querySelector("pre").textContent = JSON.stringify([frames[0], frames[1]].map((view) => {
   const all = (selector) => [...view.document.querySelectorAll(selector)];
+  all("details").forEach((details) => details.open = true);
   const brightness = (colour) => colour.match(/\\d+/g).slice(0, 3).reduce((sum, part) => sum + part / 765, 0);
   const style = view.getComputedStyle(view.document.body);
   const root = view.document.documentElement;
@@ -62,7 +63,7 @@ def test_the_report_reads_well_on_a_laptop_and_a_phone(tmp_path, dark):
         assert view.pop(lighter) > 0.8
         assert view == {
             "overflow": 0,
-            "drawings": len(report.findings),
+            "drawings": sum(1 + len(finding.variants) for finding in report.findings),
             "spilling": [],
             "sideBySide": True,
             "scripts": 0,
