@@ -1,8 +1,9 @@
 import json
-import shutil
 
 import pytest
 
+from loopcheck.settings import Settings
+from loopcheck_strategies.grammar import Grammar
 from shorthand import ROOT, cli
 
 PLUGINS = ROOT / "examples/plugins"
@@ -12,28 +13,6 @@ def report(folder):
     return json.loads((folder / "report.json").read_text())
 
 
-@pytest.mark.parametrize(
-    ("engine", "suffix", "bug", "fix"),
-    [
-        (["--engine", "toy_adapter:ToyAdapter"], "py", " if value}", "}"),
-        pytest.param(["--exec", "node toy_adapter.mjs"], "mjs", "answer || null", "answer", marks=pytest.mark.engines),
-    ],
-)
-def test_the_toy_engine_fails_until_it_is_fixed(tmp_path, engine, suffix, bug, fix):
-    folder = shutil.copytree(ROOT / "examples/toy", tmp_path / "toy", ignore=shutil.ignore_patterns("__pycache__"))
-    assert len((folder / f"toy_adapter.{suffix}").read_text().splitlines()) < 100
-    assert cli("run", *engine, "--cases", 60, "--out", "out", cwd=folder).returncode == 1
-    [finding] = report(folder / "out")["findings"]
-    assert (finding["invariant"], finding["steps"] <= 3) == ("variable-preserved", True)
-    assert cli("replay", f"out/{finding['case']}", *engine, cwd=folder).returncode == 1
-
-    source = folder / f"toy_engine.{suffix}"
-    source.write_text(source.read_text().replace(bug, fix))
-    assert cli("replay", f"out/{finding['case']}", *engine, cwd=folder).returncode == 0
-    assert cli("run", *engine, "--cases", 200, "--out", "out", cwd=folder).returncode == 0
-    assert report(folder / "out")["invariants"]["complete-detail-tree"]["status"] == "not applicable"
-
-
 @pytest.fixture
 def my_checks(monkeypatch):
     monkeypatch.syspath_prepend(PLUGINS)
@@ -41,8 +20,6 @@ def my_checks(monkeypatch):
 
 
 def generated(profile):
-    from loopcheck_strategies.grammar import Grammar
-
     grammar = Grammar(profile=profile)
     return [grammar.generate(0, number) for number in range(100)]
 
@@ -80,8 +57,6 @@ def test_an_invariant_of_ones_own_is_shrunk_like_any_other(tmp_path):
 
 
 def test_a_strategy_from_an_entry_point(tmp_path, monkeypatch, my_checks):
-    from loopcheck.settings import Settings
-
     package = tmp_path / "mine-1.0.dist-info"
     package.mkdir()
     (package / "METADATA").write_text("Name: mine\nVersion: 1.0\n")

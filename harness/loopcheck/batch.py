@@ -72,7 +72,7 @@ class Workbench:
     def draw(self, number: int, known: tuple[KnownBug, ...]) -> Drawn:
         """Two cases in three avoid known triggers, so that known bugs do not swamp rare ones.
 
-        The third keeps looking behind them. A bug that spoils only the record hides little, so just one in three avoids it.
+        The third keeps looking behind them. A bug that spoils only the record hides little: one in three avoids it.
         """
         if number <= len(self._classics):
             return self._classics[number - 1]
