@@ -25,7 +25,6 @@ CAPABILITIES = Capabilities(
             "stateful-subgraphs",
             "delta-channels",
             "breakpoints",
-            "none-first",
         ),
         "saver": ("memory", "sqlite") if find_spec("langgraph.checkpoint.sqlite") else ("memory",),
         "durability": ("async", "sync", "exit"),
@@ -55,5 +54,11 @@ class LangGraphAdapter(NativeAdapter):
     runtime = langgraph_runtime
     engine_package = "langgraph"
 
+    _latest: tuple[Workflow, Options, str] | None = None
+
     def source(self, workflow: Workflow, options: Options) -> str:
-        return source(workflow, options)
+        """Every cold resume asks again, so the latest is kept."""
+        latest = self._latest
+        if latest is None or latest[0] is not workflow or latest[1] != options:
+            latest = self._latest = (workflow, dict(options), source(workflow, options))
+        return latest[2]

@@ -66,13 +66,13 @@ class GraphCompiler:
         child.finish(child.whole(block, scope, "END"), outputs)
 
     def finish(self, first: str, outputs: Sequence[str], settings: str = "") -> None:
-        returned = ", ".join(map(repr, [*outputs, "ledger"]))
+        returned = ", ".join(map(repr, outputs))
         if self.tasks and self.program.has_breakpoints:
             settings += (
                 f"{', ' if settings else ''}interrupt_before={self.tasks[::2]}, interrupt_after={self.tasks[1::2]}"
             )
         self.program.definitions += [
-            f"builder = StateGraph(State, input_schema=Input, output_schema=schema({returned}))",
+            f"builder = StateGraph(State, input_schema=Input, output_schema=outputs({returned}))",
             f"builder.add_edge(START, {first})",
             *self.wiring,
             f"{self.name} = builder.compile({settings})",

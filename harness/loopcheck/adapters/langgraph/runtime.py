@@ -39,6 +39,11 @@ def schema(*values: str, lists: tuple[str, ...] = (), channel: object = extend) 
     return TypedDict("State", fields, total=False)  # type: ignore[operator]
 
 
+@functools.lru_cache(maxsize=256)
+def outputs(*names: str) -> Any:
+    return schema(*names, "ledger")
+
+
 def pick(state: Data, *names: str) -> Data:
     return {name: state[name] for name in names if name in state}
 
@@ -115,19 +120,15 @@ class Engine:
         return self.request(run, {"lane": [], "path": []}, thread(run))
 
     def resume(self, run: str, answers: list[Data]) -> Data:
-        replies = []
-        if self.options["extra"] == "none-first":
-            replies = self.request(run, None, thread(run))["replies"]
         bare = answers[0]["id"] is None
         resume = answers[0]["value"] if bare else {answer["id"].split()[0]: answer["value"] for answer in answers}
         config = self.state(run).config if self.options["checkpoint_id"] else thread(run)
         try:
-            outcome = self.request(run, Command(resume=resume), config)
+            return self.request(run, Command(resume=resume), config)
         except RuntimeError as error:
             if "multiple pending interrupts" not in str(error):
                 raise
-            outcome = {"status": "refused", "error": str(error), "replies": []}
-        return outcome | {"replies": replies + outcome["replies"]}
+            return {"status": "refused", "error": str(error)}
 
     def request(self, run: str, message: Any, config: Data) -> Data:
         replies = Replies()

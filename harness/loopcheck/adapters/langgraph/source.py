@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from loopcheck.adapters.langgraph.graph import GraphCompiler
+from loopcheck.adapters.langgraph.graph import HAS_ERROR_HANDLERS, GraphCompiler
 from loopcheck.adapters.langgraph.program import CALLED, Program, Scope, channel, has_stop, indent, initial, literal
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Ask, Call, ForEach, Repeat, Subworkflow, Task, Workflow
@@ -20,6 +20,7 @@ _IMPORTS = {
     "Send": "langgraph.types",
     "interrupt": "langgraph.types",
 }
+_LACKING = {name for name, has in (("DeltaChannel", _HAS_DELTA_CHANNEL), ("NodeError", HAS_ERROR_HANDLERS)) if not has}
 
 
 def source(workflow: Workflow, options: Options) -> str:
@@ -29,10 +30,11 @@ def source(workflow: Workflow, options: Options) -> str:
         _define_subworkflow(program, called)
     _define_main(program, workflow)
     body = "\n".join(indent([*program.definitions, "return main"]))
-    if "StateGraph" in body:
-        body = "\n".join(indent(_schemas(workflow, options))) + "\n" + body
-    imports = "".join(f"from {module} import {name}\n" for name, module in _IMPORTS.items() if name in body)
-    return f"{imports}\n\ndef build(work, saver):\n{body}\n"
+    schemas = _schemas(workflow, options) if "StateGraph" in body else ""
+    text = f"{schemas}\ndef build(work, saver):\n{body}\n"
+    # Constants may hold any of these names, so what the release lacks is never imported.
+    used = (name for name in _IMPORTS if name in text and name not in _LACKING)
+    return "".join(f"from {_IMPORTS[name]} import {name}\n" for name in used) + f"\n{text}"
 
 
 def _define_subworkflow(program: Program, called: Subworkflow) -> None:
@@ -55,18 +57,15 @@ def _define_main(program: Program, workflow: Workflow) -> None:
         compiler.finish(compiler.node("declare", variables, first) if variables else first, (), "checkpointer=saver")
 
 
-def _schemas(workflow: Workflow, options: Options) -> list[str]:
+def _schemas(workflow: Workflow, options: Options) -> str:
     """A subgraph's input leaves the lists out, or it would hand its parent's entries back."""
     concurrent = (step for step in workflow.steps() if isinstance(step, ForEach) and step.concurrent and step.result)
     lists = ("ledger", *(f"{step.id}_results" for step in concurrent))
     delta = (
         ", channel=DeltaChannel(extend_by_batch)" if options["extra"] == "delta-channels" and _HAS_DELTA_CHANNEL else ""
     )
-    return [
-        f"values = {list(dict.fromkeys(_channels(workflow)))!r}",
-        f"Input, State = schema(*values), schema(*values, lists={lists!r}{delta})",
-        "",
-    ]
+    values = list(dict.fromkeys(_channels(workflow)))
+    return f"VALUES = {values!r}\nInput, State = schema(*VALUES), schema(*VALUES, lists={lists!r}{delta})\n\n"
 
 
 def _channels(workflow: Workflow) -> Iterator[str]:
