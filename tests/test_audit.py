@@ -5,7 +5,7 @@ import pytest
 
 from engine.engine_builders import add, branch, call, form, loop, node, reference, say, select, var, workflow
 from loopcheck_engine import load
-from loopcheck_engine.audit import audit, search
+from loopcheck_engine.audit import audit
 from workflow_commands import EXAMPLE, FAULTY_TRACES, TRACES, form_of, invoke, written
 
 NUMBER = {"key": "n", "type": "numberInput", "valueType": "number"}
@@ -83,6 +83,7 @@ def test_a_variable_that_must_come_with_the_request_is_generated(tmp_path):
     [
         (NUMBER | {"required": True}, True),
         (NUMBER | {"min": 1}, False),
+        (NUMBER | {"min": "1", "max": None}, False),
         ({"key": "n", "type": "input"}, True),
         ({"key": "n", "type": "input", "required": True}, False),
         ({"key": "n", "type": "select", "required": True, "list": [{"value": "a"}]}, False),
@@ -132,7 +133,7 @@ def test_one_early_answer_is_followed_through_a_long_interview():
 
 
 def test_a_search_that_is_cut_short_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(search, "MAX_WORK", 500)
+    monkeypatch.setattr("loopcheck_engine.audit.BUDGET", 500)
     assert "a sample of" in invoke("audit", written(tmp_path, long_interview(12, say("out", "bye")))).stdout
 
 

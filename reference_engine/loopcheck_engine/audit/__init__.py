@@ -11,6 +11,9 @@ from .search import Coverage, Search
 
 __all__ = ["Audit", "Coverage", "Finding", "audit"]
 
+BUDGET = 400_000
+_LATER_BUDGET = 50_000  # the verdict is known by then
+
 
 @dataclass(frozen=True, slots=True)
 class Audit:
@@ -25,7 +28,8 @@ def audit(program: Program, fields: Sequence[Field] = (), variables: Json | None
     findings: list[Finding] = []
     suspects = list(FASTGPT_DEFECTS)
     while True:
-        search = Search(program, fields, variables or {}, [FASTGPT_DEFECTS[defect] for defect in suspects])
+        faults = [FASTGPT_DEFECTS[defect] for defect in suspects]
+        search = Search(program, fields, variables or {}, faults, _LATER_BUDGET if findings else BUDGET)
         messages = search.shortest()
         if messages is None:
             return Audit(findings, search.coverage)

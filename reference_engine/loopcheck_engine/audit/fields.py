@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from ..program import VARIABLES, Json, Program
+from ..values import tidy, to_number
 
 Kind = Literal["text", "number", "switch", "choice", "choices", "json"]
 
@@ -76,4 +77,5 @@ def _comes_from_outside(variable: Json, written: list[Any]) -> bool:
 
 
 def _bound(value: object, otherwise: float) -> float:
-    return value if isinstance(value, int | float) and math.isfinite(value) else otherwise
+    number = math.nan if value in (None, "") else to_number(value)
+    return tidy(number) if math.isfinite(number) else otherwise

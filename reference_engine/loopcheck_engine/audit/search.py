@@ -1,7 +1,8 @@
 """A breadth-first search for a conversation in which two engines differ.
 
 While the conversations of one length are few, all go on. Otherwise enough of them go on to bring every answer and
-service result, at least once, to every point of the workflow that it can reach.
+service result, at least once, to every point of the workflow that it can reach. When most of the budget is spent, only
+a few go on, so that the end of a long workflow is reached too.
 """
 
 import heapq
@@ -17,10 +18,9 @@ from .fields import Field
 from .hints import Hints
 from .sides import Message, Saved, Side, differences
 
-MAX_WORK = 1_500_000
-"""Node runs, with `_REQUEST_WORK` for each request. It bounds the time of a search, and keeps its result repeatable."""
 _REQUEST_WORK = 20
-_WIDE_WORK = 60_000
+_SAVED_BYTES_PER_WORK = 500
+_WIDE_SHARE, _COVERING_SHARE = 0.1, 0.6
 _WIDE, _NARROW = 64, 2
 _MESSAGES_WITHOUT_NEWS = 110  # more than the iterations of FastGPT's longest loop
 
@@ -55,7 +55,11 @@ def node_of(program: Program, ask: Ask) -> Node:
 
 
 class Search:
-    def __init__(self, program: Program, fields: Sequence[Field], variables: Json, faults: Sequence[str]) -> None:
+    def __init__(
+        self, program: Program, fields: Sequence[Field], variables: Json, faults: Sequence[str], budget: int
+    ) -> None:
+        """The budget counts node runs rather than time, which keeps the result repeatable."""
+        self._budget = budget
         self.coverage = Coverage()
         self._program = program
         self._right, self._wrong = Side(program, ()), Side(program, faults)
@@ -80,7 +84,7 @@ class Search:
                         return following.messages
                     if following.ask:
                         longer.setdefault((following.right, following.wrong), following)
-                    if self._work > MAX_WORK:
+                    if self._work > self._budget:
                         self.coverage.complete = False
                         return None
             level, has_news = self._narrowed(list(longer.values()))
@@ -117,7 +121,7 @@ class Search:
     def _send(self, before: _Conversation, message: Message) -> tuple[_Conversation, bool, list[Node]]:
         right = self._right.respond(before.right, message)
         wrong = self._wrong.respond(before.wrong, message)
-        self._work += _REQUEST_WORK + len(right.rows) + len(right.saved.state) // 500
+        self._work += _REQUEST_WORK + len(right.rows) + len(right.saved.state) // _SAVED_BYTES_PER_WORK
         self.coverage.requests += 1
         self.coverage.asks.update((node_of(self._program, ask), ask) for ask in right.pending)
         choices = {**before.choices, before.ask and before.ask.node: (message.text, repr(message.variables))}
@@ -131,23 +135,23 @@ class Search:
     def _narrowed(self, level: list[_Conversation]) -> tuple[list[_Conversation], bool]:
         """The conversations that go on, in their order, and whether any brought a choice to a new point."""
         kept = self._cover(level)
-        has_news = bool(kept)
-        others = [number for number in range(len(level)) if number not in kept]
-        room = _WIDE if self._work < _WIDE_WORK else _NARROW
+        others = sorted({*range(len(level))}.difference(kept))
+        room = _WIDE if self._work < _WIDE_SHARE * self._budget else _NARROW
         if len(others) > room:
             self.coverage.complete = False
             others = [others[0], *self._random.sample(others[1:], room - 1)]
-        return [level[number] for number in sorted([*kept, *others])], has_news
+        return [level[number] for number in sorted([*kept, *others])], bool(kept)
 
-    def _cover(self, level: list[_Conversation]) -> set[int]:
+    def _cover(self, level: list[_Conversation]) -> list[int]:
         """Takes the conversation with the most news, in turn. Counts only fall, so just the leader's is renewed."""
-        kept = set()
+        kept: list[int] = []
+        most = len(level) if self._work < _COVERING_SHARE * self._budget else _NARROW
         heap = sorted((-len(self._news(conversation)), number) for number, conversation in enumerate(level))
-        while heap:
+        while heap and len(kept) < most:
             counted, number = heapq.heappop(heap)
             news = self._news(level[number])
             if news and len(news) == -counted:
-                kept.add(number)
+                kept.append(number)
                 self._covered.setdefault(level[number].point, set()).update(news)
             elif news:
                 heapq.heappush(heap, (-len(news), number))

@@ -66,12 +66,13 @@ def show_audit(file: WorkflowFile, audit: Audit) -> None:
     show_caveats(file.program)
     for finding in audit.findings:
         _show_finding(file, finding)
-    _show_blind_spots(file, audit.coverage)
     coverage = audit.coverage
     if audit.findings:
         defects = ", ".join(defect for finding in audit.findings for defect in finding.defects)
         show(f"AFFECTED: FastGPT 4.16 changes this workflow's result ({defects}).", "red", bold=True)
-    elif not coverage.asks:
+        return
+    _show_blind_spots(file, coverage)
+    if not coverage.asks:
         show("No difference found: the workflow never pauses in the conversations tried.", "yellow", bold=True)
     else:
         extent = "all conversations" if coverage.complete else "a sample of the conversations"

@@ -47,12 +47,14 @@ def fill_in(fields: Sequence[Field]) -> dict[str, Any]:
 
 
 def _ask_for(field: Field) -> Any:
-    if field.kind in ("choice", "choices"):
-        _list(field.choices)
     notes = [_HINTS.get(field.kind), "required" if field.required and field.default is None else None]
     if field.default is not None and not field.secret:
         notes.append(f"default {quoted(field.default)}")
     label = field.label + (f" ({'; '.join(filter(None, notes))})" if any(notes) else "")
+    if field.kind in ("choice", "choices"):
+        show(f"  {label}", err=True)
+        _list(field.choices)
+        label = "Choice"
     return _until_valid(f"  {label}", lambda text: _parse(field, text), secret=field.secret)
 
 
