@@ -113,7 +113,7 @@ async function replay(build, script) {
     console.log(problems.length ? problems.map((problem) => `WRONG: ${problem}`).join("\n") : "All is as it should be.");
     process.exit(problems.length ? 1 : 0);
   };
-  setTimeout(() => finish(problems.push("the run hangs")), 20_000);
+  setTimeout(() => finish(problems.push("the run hangs")), 15_000);
   try {
     const record = await conversation.hold(script.requests);
     const unpaused = problems.length ? record : await new Conversation(lib, build, script, false).hold([]);
