@@ -148,7 +148,8 @@ class Engine:
         elif self.options["pending"] == "tasks":
             # A node that calls several subgraphs shows only one, so only a pure graph is read to the bottom.
             state = self.call(self.graph, "get_state", thread(run), subgraphs=self.has_ledger)
-            interrupts, paused = list(interrupts_of_tasks(state)), bool(state.next)
+            paused = bool(state.next)
+            interrupts = list(interrupts_of_tasks(state)) if paused else []
         pending = [{"id": self.key(interrupt), **interrupt.value} for interrupt in interrupts]
         return {"status": "paused" if paused else "done", "pending": pending, "replies": replies.texts}
 

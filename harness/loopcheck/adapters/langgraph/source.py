@@ -10,17 +10,12 @@ from loopcheck_strategies.workflow import Ask, Call, ForEach, Repeat, Subworkflo
 
 _HAS_DELTA_CHANNEL = find_spec("langgraph.channels.delta") is not None
 _IMPORTS = {
-    "DeltaChannel": "langgraph.channels.delta",
-    "NodeError": "langgraph.errors",
-    "entrypoint": "langgraph.func",
-    "task": "langgraph.func",
-    "END": "langgraph.graph",
-    "START": "langgraph.graph",
-    "StateGraph": "langgraph.graph",
-    "Send": "langgraph.types",
-    "interrupt": "langgraph.types",
+    "langgraph.channels.delta": ("DeltaChannel",) if _HAS_DELTA_CHANNEL else (),
+    "langgraph.errors": ("NodeError",) if HAS_ERROR_HANDLERS else (),
+    "langgraph.func": ("entrypoint", "task"),
+    "langgraph.graph": ("END", "START", "StateGraph"),
+    "langgraph.types": ("Send", "interrupt"),
 }
-_LACKING = {name for name, has in (("DeltaChannel", _HAS_DELTA_CHANNEL), ("NodeError", HAS_ERROR_HANDLERS)) if not has}
 
 
 def source(workflow: Workflow, options: Options) -> str:
@@ -32,9 +27,8 @@ def source(workflow: Workflow, options: Options) -> str:
     body = "\n".join(indent([*program.definitions, "return main"]))
     schemas = _schemas(workflow, options) if "StateGraph" in body else ""
     text = f"{schemas}\ndef build(work, saver):\n{body}\n"
-    # Constants may hold any of these names, so what the release lacks is never imported.
-    used = (name for name in _IMPORTS if name in text and name not in _LACKING)
-    return "".join(f"from {_IMPORTS[name]} import {name}\n" for name in used) + f"\n{text}"
+    used = {module: ", ".join(name for name in names if name in text) for module, names in _IMPORTS.items()}
+    return "".join(f"from {module} import {names}\n" for module, names in used.items() if names) + f"\n{text}"
 
 
 def _define_subworkflow(program: Program, called: Subworkflow) -> None:
