@@ -1,5 +1,5 @@
 // mastra-evented 1.85.0
-// right-ending: The run should have gone on, but failed: Nested workflow run id not found: {"input":{},"__state":{},"each1_in":{"startedAt":1798847062631,"payload":{},"status":"success","endedAt":1798847062634,"output":[{"each1_item":"a","each1_index":0}]},"each1":{"status":"suspended","output":[ ...
+// right-ending: The run should have gone on, but failed: Nested workflow run id not found: {"input":{},"__state":{},"each1_in":{"startedAt":1798847849298,"payload":{},"status":"success","endedAt":1798847849299,"output":[{"each1_item":"a","each1_index":0}]},"each1":{"status":"suspended","output":[ ...
 //
 // Workflow
 //     each1: for each of ["a"], keeping the last each1.index
@@ -9,7 +9,7 @@
 //     1. start
 //        -> paused at ask1
 //     2. answer ask1 = "ask1#1" (by id)
-//        !! failed: Nested workflow run id not found: {"input":{},"__state":{},"each1_in":{"startedAt":1798847062631,"payload":{},"status":"success","endedAt":1798847062634,"output":[{"each1_item":"a","each1_index":0}]},"each1":{"status":"suspended","output":[ ...
+//        !! failed: Nested workflow run id not found: {"input":{},"__state":{},"each1_in":{"startedAt":1798847849298,"payload":{},"status":"success","endedAt":1798847849299,"output":[{"each1_item":"a","each1_index":0}]},"each1":{"status":"suspended","output":[ ...
 //
 // Run it with Node 22.13 or later, in a folder that has Mastra (npm install @mastra/core zod).
 // It exits with 1 if the run differs from what should happen.
