@@ -78,8 +78,10 @@ def _engine_targets(data: Json) -> Iterator[Json]:
     yield _target(f"Dispatch, times as fast as {peers['dispatch']}", data["dispatch_speedup"], "at least", 20)
     cost = shapes[dearest] / group(data, "dispatch")[OURS]
     yield _target(f"The dearest other dispatch workload ({dearest}) against it", cost, "at most", 3)
-    yield _target(f"Resume, times as fast as {peers['resume']}", data["resume_speedup"], "at least", 3)
-    for what, figure in (("Resume time", "us"), ("Snapshot size", "bytes")):
+    yield _target(
+        f"Resume with `save_state`, times as fast as {peers['resume']}", data["resume_speedup"], "at least", 3
+    )
+    for what, figure in (("Its time", "us"), ("Its snapshot's size", "bytes")):
         curve = group(data, f"resume/{OURS}", figure)
         yield _target(f"{what} at iteration 10,000 against 10", curve["10000"] / curve["10"], "at most", 1.2)
     for prefix, target in (
