@@ -15,6 +15,8 @@ CURRENT = {
     "none-answer-crashes": "crash",
     "empty-object-answer-ignored": "asked-again",
     "bare-answer-reused": "never-asked",
+    "bare-answer-used-twice": "never-asked",
+    "failed-task-stays-pending": "answer-refused",
     "repeated-answer-takes-next-ask": "answer-taken-again",
     "ask-listed-twice": "listed-twice",
     "parallel-task-ask-unlisted": "answer-refused",

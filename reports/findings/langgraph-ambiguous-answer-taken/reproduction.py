@@ -13,7 +13,7 @@
 #
 # Conversation
 #     1. start
-#        -> paused at ask1@b, ask1@a
+#        -> paused at ask1@a, ask1@b
 #     2. answer ambiguously ask1@a = "stray answer" (bare)
 #        !! paused at ask1@b
 #     3. answer ask1@a = "ask1#1" (by id)
