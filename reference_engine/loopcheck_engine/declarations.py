@@ -7,7 +7,7 @@ from .conversion import coerce
 from .errors import WorkflowError
 from .program import Json, Node, Variable
 from .shapes import expect, objects, optional
-from .values import MISSING
+from .values import MISSING, to_number
 
 MAX_NODES = 100_000
 
@@ -53,9 +53,14 @@ def _read_inputs(node: Node, inputs: list[Json]) -> None:
             key = _checked_key(declared, "input")
         if type(declared.get("renderTypeList", [])) is not list:
             optional(declared["renderTypeList"], list, f"renderTypeList of input {key!r}")
-        if "selectedTypeIndex" in declared:
-            optional(declared["selectedTypeIndex"], int, f"selectedTypeIndex of input {key!r}")
+        if "selectedTypeIndex" in declared and not _reads_as_index(declared["selectedTypeIndex"]):
+            expect(declared["selectedTypeIndex"], int, f"selectedTypeIndex of input {key!r}")
         node.inputs[key] = declared
+
+
+def _reads_as_index(value: object) -> bool:
+    """JavaScript indexes with `1.0` and `"1"` as with `1`."""
+    return not isinstance(value, (bool, list, dict)) and type(to_number(value)) is int
 
 
 def _read_outputs(node: Node, outputs: list[Json]) -> None:

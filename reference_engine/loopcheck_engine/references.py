@@ -9,7 +9,7 @@ from .errors import WorkflowError
 from .frame import Scope
 from .program import VARIABLES, Getter, Json, Node, Variable
 from .templates import compile_template
-from .values import MISSING
+from .values import MISSING, to_number
 
 SYSTEM_VARIABLES: Json = {
     "userId": "",
@@ -38,6 +38,8 @@ def is_reference_mode(declared: Json) -> bool:
     mode = declared.get("selectedType")
     if mode is None:
         modes, index = declared.get("renderTypeList") or (), declared.get("selectedTypeIndex") or 0
+        if type(index) is not int:
+            index = int(to_number(index))
         mode = modes[index] if 0 <= index < len(modes) else None
     return bool(mode == "reference")
 

@@ -108,9 +108,11 @@ def test_a_pair_is_a_reference_only_in_reference_mode():
     seen = seen_by_a_task(
         {"key": "first", **both},
         {"key": "index", "selectedTypeIndex": 1, **both},
+        {"key": "float", "selectedTypeIndex": 1.0, **both},
+        {"key": "text", "selectedTypeIndex": "1", **both},
         {"key": "named", "selectedTypeIndex": 1, "selectedType": "input", **both},
     )
-    assert seen == {"first": pair, "index": "hi", "named": pair}
+    assert seen == {"first": pair, "index": "hi", "float": "hi", "text": "hi", "named": pair}
 
 
 def test_references_use_an_outputs_id_and_results_its_key():
