@@ -17,6 +17,8 @@ CURRENT = {
     "bare-answer-reused": "never-asked",
     "bare-answer-used-twice": "never-asked",
     "failed-task-stays-pending": "answer-refused",
+    "handler-gets-error-as-text": "crash",
+    "deferred-join-runs-early": "step-skipped",
     "repeated-answer-takes-next-ask": "answer-taken-again",
     "ask-listed-twice": "listed-twice",
     "parallel-task-ask-unlisted": "answer-refused",

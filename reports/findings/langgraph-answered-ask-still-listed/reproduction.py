@@ -40,9 +40,11 @@ import langsmith
 from langchain_core.callbacks import BaseCallbackHandler, dispatch_custom_event
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.config import get_stream_writer
+from langgraph.pregel import Pregel
 from langgraph.types import Command, StateSnapshot
 
 Data = dict[str, Any]
+HAS_VERSION_2 = "version" in inspect.signature(Pregel.invoke).parameters
 
 
 class Failure(Exception):
@@ -161,8 +163,8 @@ class Engine:
             interrupts = self.send(run, message, config, replies)
             while self.options["extra"] == "breakpoints" and not interrupts and self.state(run).next:
                 interrupts = self.send(run, None, thread(run), replies)
-        except Failure:
-            return {"status": "failed", "replies": replies.texts}
+        except Failure as failure:
+            return {"status": "failed", "error": repr(failure), "replies": replies.texts}
         except Exception as error:
             self.finish_background_work(error)
             raise
@@ -199,7 +201,7 @@ class Engine:
             if method in ("stream-updates", "stream-values"):
                 return self.stream(run, message, config, replies)
             config["callbacks"] = [replies]
-            if method == "invoke-v2" and "version" in inspect.signature(self.graph.invoke).parameters:
+            if method == "invoke-v2" and HAS_VERSION_2:
                 return list(
                     self.call(self.graph, "invoke", message, config, durability=durability, version="v2").interrupts
                 )
