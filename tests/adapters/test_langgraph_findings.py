@@ -19,9 +19,10 @@ CURRENT = {
     "failed-task-stays-pending": "answer-refused",
     "handler-gets-error-as-text": "crash",
     "deferred-join-runs-early": "step-skipped",
+    "parent-command-escapes": "crash",
     "repeated-answer-takes-next-ask": "answer-taken-again",
     "ask-listed-twice": "listed-twice",
-    "parallel-task-ask-unlisted": "answer-refused",
+    "parallel-task-ask-unlisted": "open-ask-unlisted",
     "exit-durability-asks-again": "asked-again",
 }
 FIXED = sorted({folder.name.removeprefix("langgraph-") for folder in FINDINGS.glob("langgraph-*")} - set(CURRENT))

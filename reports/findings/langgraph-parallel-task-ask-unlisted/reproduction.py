@@ -2,20 +2,23 @@
 # Exits with 1 while the bug is there, and with 0 once it is fixed.
 #
 # langgraph 1.3.6
-# asked-once: The answer to ask1 should have been accepted, but was refused: When there are multiple pending interrupts, you must specify the interrupt id when resuming. Docs: https://docs.langchain.com/oss/python/langgraph/interrupts#handling-multiple-interrupts.
+# honest-pending: ask1 in each1[0] > each2[1] has no answer and should still be listed, but is gone.
 #
 # Workflow
 #     each1: for each of ["a", "b"] concurrently
-#         ask1: ask
+#         each2: for each of ["a", "b"] concurrently, collecting each2.index
+#             ask1: ask
 #
 # Options
-#     api="functional"
+#     api="functional", mix="both-apis", durability="sync", async=true
 #
 # Conversation
 #     1. start
-#        -> paused at ask1@a
-#     2. answer ask1@a = "ask1#1" (bare)
-#        !! refused: When there are multiple pending interrupts, you must specify the interrupt id when resuming. Docs: https://docs.langchain.com/oss/python/langgraph/interrupts#handling-multiple-interrupts.
+#        -> paused at ask1@a/a, ask1@a/b
+#     2. answer ask1@a/a = "ask1#1" (by id)
+#        !! paused at ask1@b/a, ask1@b/b
+#     3. answer ask1@b/a = "ask1#3" (by id)
+#        -> paused at ask1@a/b
 
 # ---- How the engine is driven ----
 """Builds and drives a LangGraph workflow through LangGraph's public API."""
@@ -298,20 +301,52 @@ def own_entries(update: Data) -> list[Data]:
 
 # ---- The workflow ----
 from langgraph.func import entrypoint, task
-from langgraph.types import interrupt
+from langgraph.graph import END, START, StateGraph
+from langgraph.types import Send, interrupt
+
+VALUES = ['lane', 'path', 'each1_output', 'each1_index', 'each1_item', 'each1_items', 'each2_output', 'each2_index', 'each2_item', 'each2_items', 'ask1_output']
+Input, State = schema(*VALUES), schema(*VALUES, lists=('ledger', 'each2_results'))
 
 
 def build(work, saver):
+    async def each2_keep(state):
+        return {'each2_results': [[state['each2_index'], state['each2_index']]]}
+
+    async def ask1(state):
+        return {'ask1_output': interrupt({'step': 'ask1', 'lane': [state['each1_item'], state['each2_item']], 'path': [['each1', state['each1_index']], ['each2', state['each2_index']]]}), 'ledger': [{'step': 'ask1', 'path': [['each1', state['each1_index']], ['each2', state['each2_index']]]}]}
+
+    builder = StateGraph(State, input_schema=Input, output_schema=outputs('each2_results'))
+    builder.add_edge(START, 'ask1')
+    builder.add_node('each2_keep', each2_keep)
+    builder.add_edge('each2_keep', END)
+    builder.add_node('ask1', ask1)
+    builder.add_edge('ask1', 'each2_keep')
+    each2_body_graph = builder.compile()
+
+    async def each2_join(state):
+        return {'each2_output': [result for _, result in sorted(state['each2_results'], key=lambda pair: pair[0])], 'each2_results': None}
+
+    async def each2(state):
+        return {}
+
+    builder = StateGraph(State, input_schema=Input, output_schema=outputs('each2_output'))
+    builder.add_edge(START, 'each2')
+    builder.add_node('each2_join', each2_join)
+    builder.add_edge('each2_join', END)
+    builder.add_node('each2_body', each2_body_graph)
+    builder.add_edge('each2_body', 'each2_join')
+    builder.add_conditional_edges('each2', lambda state: [Send('each2_body', {**state, 'each2_index': index, 'each2_item': item}) for index, item in enumerate(['a', 'b'])] or 'each2_join')
+    builder.add_node('each2', each2)
+    each1_body_inner = builder.compile()
+
     @task
-    def each1_body(state):
-        state = dict(state)
-        state['ask1_output'] = interrupt({'step': 'ask1', 'lane': [state['each1_item']], 'path': [['each1', state['each1_index']]]})
-        return pick(state, 'ask1_output')
+    async def each1_body(state):
+        return await each1_body_inner.ainvoke(state) or {}
 
     @entrypoint(checkpointer=saver)
-    def main(_):
+    async def main(_):
         state = {}
-        results = [future.result() for future in [each1_body({**state, 'each1_index': index, 'each1_item': item}) for index, item in enumerate(['a', 'b'])]]
+        results = await asyncio.gather(*[each1_body({**state, 'each1_index': index, 'each1_item': item}) for index, item in enumerate(['a', 'b'])])
         return {}
 
     return main
@@ -479,18 +514,20 @@ class Conversation:
 
 
 # ---- The conversation ----
-OPTIONS = {'api': 'functional', 'mix': 'none', 'nesting': 'inline', 'subgraphs': 'added', 'routing': 'edges', 'extra': 'none', 'saver': 'memory', 'durability': 'async', 'async': False, 'method': 'invoke', 'checkpoint_id': False, 'ask_key': 'id-and-value', 'pending': 'result'}
+OPTIONS = {'api': 'functional', 'mix': 'both-apis', 'nesting': 'inline', 'subgraphs': 'added', 'routing': 'edges', 'extra': 'none', 'saver': 'memory', 'durability': 'sync', 'async': True, 'method': 'invoke', 'checkpoint_id': False, 'ask_key': 'id-and-value', 'pending': 'result'}
 OUTPUTS = {  # what each task returns and each ask is answered, in turn
-    ('run-a', 'ask1', 'a'): ['ask1#1'],
-    ('run-a', 'ask1', 'b'): ['ask1#2'],
+    ('run-a', 'ask1', 'a', 'a'): ['ask1#1'],
+    ('run-a', 'ask1', 'a', 'b'): ['ask1#2'],
+    ('run-a', 'ask1', 'b', 'a'): ['ask1#3'],
+    ('run-a', 'ask1', 'b', 'b'): ['ask1#4'],
 }
 chat = Conversation(
     lambda task, saved: Engine(build, task, OPTIONS, saved),
     OUTPUTS, one_number_type=False, unique_ids=True,
 )
 chat.start('run-a')
-chat.answer('run-a', {'ask1@a': 'ask1#1'}, bare=True)
+chat.answer('run-a', {'ask1@a@a': 'ask1#1'})
 chat.finish('run-a', bare=False)
-chat.expect('run-a', 'done', ['answered ask1@a', 'answered ask1@b'])
-chat.expect_record('run-a', [('ask1', (('each1', 0),)), ('ask1', (('each1', 1),))], {(): 0, (('each1', 0),): 0, (('each1', 1),): 0}, {})
+chat.expect('run-a', 'done', ['answered ask1@a@a', 'answered ask1@a@b', 'answered ask1@b@a', 'answered ask1@b@b'])
+chat.expect_record('run-a', [('ask1', (('each1', 0), ('each2', 0))), ('ask1', (('each1', 0), ('each2', 1))), ('ask1', (('each1', 1), ('each2', 0))), ('ask1', (('each1', 1), ('each2', 1)))], {(): 0, (('each1', 0),): 0, (('each1', 0), ('each2', 0)): 0, (('each1', 0), ('each2', 1)): 0, (('each1', 1),): 0, (('each1', 1), ('each2', 0)): 0, (('each1', 1), ('each2', 1)): 0}, {})
 chat.conclude()
