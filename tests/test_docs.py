@@ -60,7 +60,7 @@ def test_the_tutorial(tmp_path, first, engine, bug, fix):
     re.findall(r"^\| `(\S+)` \| `(\S+)` \| (.*) \|$", page("docs/invariants.md"), re.M),
 )
 def test_the_sample_sentences(tmp_path, invariant, fault, sentence):
-    finding = loopcheck.run(loopcheck.Engine(faults=(fault,)), cases=40, out=tmp_path).findings[0]
+    finding = loopcheck.run(loopcheck.Engine(faults=(fault,)), cases=100, out=tmp_path).findings[0]
     assert (finding.invariant, finding.violation.sentence) == (invariant, sentence)
 
 

@@ -16,7 +16,7 @@ from loopcheck_strategies.traits import traits
 
 Kind: TypeAlias = Literal["steady", "flaky", "not caused by pausing"]
 
-_MAX_HANGS_WHILE_SHRINKING: Final = 12
+_MAX_HANGS_WHILE_SHRINKING: Final = 30
 _MIN_TIMEOUT: Final = 2.0
 
 

@@ -46,7 +46,7 @@ def title(finding: Finding) -> str:
 
 def provenance(finding: Finding) -> str:
     size = counted(finding.steps, "step")
-    if finding.shrink_runs:
+    if finding.steps < finding.original_steps:
         size = f"shrunk from {finding.original_steps} to {size} in {counted(finding.shrink_runs, 'run')}"
     if not finding.found_at:
         return size

@@ -133,6 +133,10 @@ def parallel(builder: Builder, room: int) -> Block:
     sizes = [1] * (3 if size > 2 and choices.chance(0.25) else 2)
     for _ in range(size - len(sizes)):
         sizes[choices.below(len(sizes))] += 1
+    # Branches that call one sub-workflow share its node ids, which engines confuse.
+    all_call = "call" in outer.allowed and size > 3 and choices.chance(0.35)
+    if all_call:
+        sizes = [size - 1, 1]
     owners = {known.ref: choices.below(len(sizes)) for known in outer.writable}
     branches, outputs = [], []
     for number, branch_size in enumerate(sizes):
@@ -141,7 +145,9 @@ def parallel(builder: Builder, room: int) -> Block:
         inner.visible = [known for known in outer.visible if owners.get(known.ref, number) == number]
         inner.writable = [known for known in outer.writable if owners[known.ref] == number]
         inherited = len(inner.visible)
-        branches.append(_body(builder, branch_size))
+        branches.append(
+            builder.block(branch_size, call) if all_call and "call" in inner.allowed else _body(builder, branch_size)
+        )
         outputs += inner.visible[inherited:]
         builder.scope = outer
     outer.visible += outputs
@@ -149,9 +155,14 @@ def parallel(builder: Builder, room: int) -> Block:
 
 
 def call(builder: Builder, room: int) -> Block:
-    step_id, argument = builder.step_id("call"), builder.value()
+    argument = builder.value()
     outer = builder.enter("call")
-    called = _reusable(builder) or _subworkflow(builder, _inner_size(builder, room))
+    reused = _reusable(builder) if room == 1 or builder.choices.chance(0.6) else None
+    if not reused and room == 1:
+        builder.scope = outer
+        return ()
+    step_id = builder.step_id("call")
+    called = reused or _subworkflow(builder, _inner_size(builder, room))
     builder.scope = outer
     if called.result:
         outer.visible.append(Known(Ref("output", step_id)))
@@ -159,9 +170,9 @@ def call(builder: Builder, room: int) -> Block:
 
 
 def _reusable(builder: Builder) -> Subworkflow | None:
-    if not (builder.subworkflows and builder.choices.chance(0.6)):
+    if not builder.subworkflows:
         return None
-    candidate = builder.choices.pick(builder.subworkflows)
+    candidate = builder.choices.pick(builder.subworkflows[-2:])
     return candidate if features_within(builder.subworkflows)[candidate.name] <= builder.scope.allowed else None
 
 

@@ -1,0 +1,115 @@
+"""Measures whether a baseline hides new bugs, or cries wolf, over all faults of the reference engine."""
+
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from loopcheck import Engine, Report
+from loopcheck.baseline import load_baseline
+from loopcheck.batch import Workbench
+from loopcheck.campaign import Campaign
+from loopcheck.events import Event, Found
+from loopcheck.finding import Finding
+from loopcheck.invariants import Signature
+from loopcheck.settings import DEFAULT_CASES, Settings
+from loopcheck_engine.faults import FAULTS
+from loopcheck_strategies.grammar import Drawn
+
+COMMAND = "python tools/baseline_masking.py > reports/baseline-masking.md"
+OTHER_SEEDS = range(1, 21)
+REASONS = {
+    "not reached": "Even alone, B fails none of the gate's cases, most of which are steered away from A's trigger.",
+    "A comes first": "In every case that B would fail, A and B together show just what A alone shows.",
+    "taken for A": "B changes what some case shows, but that has A's signature and trigger, or is a rare variant.",
+}
+
+
+@dataclass
+class Outcome:
+    fault: str
+    red_seeds: list[int]
+    stale_when_fixed: bool
+    masked: dict[str, str]
+
+
+def gate(baseline: Path, *faults: str, seed: int = 0, cases: int = DEFAULT_CASES) -> Report:
+    """The default gate, cut short as soon as it is sure to fail."""
+    found: list[Finding] = []
+
+    def listen(event: Event) -> None:
+        if isinstance(event, Found):
+            found.append(event.finding)
+        if campaign.report.stale or any(map(campaign.is_new_bug, found)):
+            campaign.interrupt()
+
+    campaign = Campaign(Settings(Engine(faults=faults), cases, seed=seed, baseline=baseline), listen)
+    return campaign.run()
+
+
+def why_masked(known: str, new: str, cases: list[Drawn]) -> str:
+    def shown(drawn: Drawn, bench: Workbench) -> list[Signature]:
+        return [cause.signature for cause in bench.examiner.examine(drawn).causes]
+
+    a, b, both = (Workbench(Settings(Engine(faults=faults))) for faults in ((known,), (new,), (known, new)))
+    reached = [drawn for drawn in cases if shown(drawn, b)]
+    if not reached:
+        return "not reached"
+    return "A comes first" if all(shown(drawn, both) == shown(drawn, a) for drawn in reached) else "taken for A"
+
+
+def measure(fault: str) -> Outcome:
+    with tempfile.TemporaryDirectory() as folder:
+        baseline = Path(folder)
+        Campaign(Settings(Engine(faults=(fault,)), baseline=baseline, update_baseline=True)).run()
+        bench, bugs = Workbench(Settings()), tuple(known.bug for known in load_baseline(baseline).cases)
+        cases = [bench.draw(number, bugs) for number in range(1, DEFAULT_CASES + 1)]
+        masked = [new for new in FAULTS if new != fault and gate(baseline, fault, new).verdict != "fail"]
+        outcome = Outcome(
+            fault,
+            [seed for seed in OTHER_SEEDS if gate(baseline, fault, seed=seed).verdict != "pass"],
+            bool(gate(baseline, cases=0).stale),
+            {new: why_masked(fault, new, cases) for new in masked},
+        )
+    print(outcome, file=sys.stderr)
+    return outcome
+
+
+def markdown(outcomes: list[Outcome]) -> list[str]:
+    faults, pairs = len(outcomes), len(outcomes) * (len(FAULTS) - 1)
+    reasons = Counter(reason for outcome in outcomes for reason in outcome.masked.values())
+    caught, gates = pairs - reasons.total(), faults * len(OTHER_SEEDS)
+    red = [f"`{one.fault}` on seeds {one.red_seeds}" for one in outcomes if one.red_seeds]
+    return [
+        "# Baseline masking",
+        "",
+        f"Made by `{COMMAND}`. For each fault A of the reference engine, a baseline is made",
+        f"with the default settings. Every gate is the default one, of {DEFAULT_CASES} cases.",
+        "",
+        f"- With a second fault B added, the gate fails in **{caught:,} of {pairs:,} pairs ({caught / pairs:.1%})**.",
+        f"- With A alone, it is green in {gates - sum(len(one.red_seeds) for one in outcomes):,} of {gates:,} runs "
+        f"({len(OTHER_SEEDS)} other seeds each)." + (f" It is red for {', '.join(red)}." if red else ""),
+        f"- With A fixed, it fails as stale for {sum(one.stale_when_fixed for one in outcomes)} of {faults} faults.",
+        "",
+        "## Pairs that pass the gate",
+        "",
+        "| Reason | Pairs | Meaning |",
+        "| --- | --- | --- |",
+        *(f"| {reason} | {reasons[reason]} | {meaning} |" for reason, meaning in REASONS.items()),
+        "",
+        "| A | Reason | B |",
+        "| --- | --- | --- |",
+        *(
+            f"| {outcome.fault} | {reason} | {', '.join(hidden)} |"
+            for outcome in outcomes
+            for reason in REASONS
+            if (hidden := [new for new, why in outcome.masked.items() if why == reason])
+        ),
+    ]
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as pool:
+        print("\n".join(markdown(list(pool.map(measure, sys.argv[1:] or FAULTS)))))
