@@ -2,9 +2,11 @@
 
 import sys
 import tempfile
+from argparse import ArgumentParser
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from loopcheck import Engine, Report
@@ -18,8 +20,6 @@ from loopcheck.settings import DEFAULT_CASES, Settings
 from loopcheck_engine.faults import FAULTS
 from loopcheck_strategies.grammar import Drawn
 
-COMMAND = "python tools/baseline_masking.py > reports/baseline-masking.md"
-OTHER_SEEDS = range(1, 21)
 REASONS = {
     "not reached": "Even alone, B fails none of the gate's cases, most of which are steered away from A's trigger.",
     "A comes first": "In every case that B would fail, A and B together show just what A alone shows.",
@@ -30,6 +30,7 @@ REASONS = {
 @dataclass
 class Outcome:
     fault: str
+    seeds: int
     red_seeds: list[int]
     stale_when_fixed: bool
     masked: dict[str, str]
@@ -60,7 +61,7 @@ def why_masked(known: str, new: str, cases: list[Drawn]) -> str:
     return "A comes first" if all(shown(drawn, both) == shown(drawn, a) for drawn in reached) else "taken for A"
 
 
-def measure(fault: str) -> Outcome:
+def measure(fault: str, seeds: int) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         baseline = Path(folder)
         Campaign(Settings(Engine(faults=(fault,)), baseline=baseline, update_baseline=True)).run()
@@ -69,7 +70,8 @@ def measure(fault: str) -> Outcome:
         masked = [new for new in FAULTS if new != fault and gate(baseline, fault, new).verdict != "fail"]
         outcome = Outcome(
             fault,
-            [seed for seed in OTHER_SEEDS if gate(baseline, fault, seed=seed).verdict != "pass"],
+            seeds,
+            [seed for seed in range(1, seeds + 1) if gate(baseline, fault, seed=seed).verdict != "pass"],
             bool(gate(baseline, cases=0).stale),
             {new: why_masked(fault, new, cases) for new in masked},
         )
@@ -80,17 +82,17 @@ def measure(fault: str) -> Outcome:
 def markdown(outcomes: list[Outcome]) -> list[str]:
     faults, pairs = len(outcomes), len(outcomes) * (len(FAULTS) - 1)
     reasons = Counter(reason for outcome in outcomes for reason in outcome.masked.values())
-    caught, gates = pairs - reasons.total(), faults * len(OTHER_SEEDS)
+    caught, gates = pairs - reasons.total(), sum(one.seeds for one in outcomes)
     red = [f"`{one.fault}` on seeds {one.red_seeds}" for one in outcomes if one.red_seeds]
     return [
         "# Baseline masking",
         "",
-        f"Made by `{COMMAND}`. For each fault A of the reference engine, a baseline is made",
+        f"Made by `python tools/baseline_masking.py --seeds {outcomes[0].seeds}`. For each fault A of the reference engine, a baseline is made",
         f"with the default settings. Every gate is the default one, of {DEFAULT_CASES} cases.",
         "",
         f"- With a second fault B added, the gate fails in **{caught:,} of {pairs:,} pairs ({caught / pairs:.1%})**.",
         f"- With A alone, it is green in {gates - sum(len(one.red_seeds) for one in outcomes):,} of {gates:,} runs "
-        f"({len(OTHER_SEEDS)} other seeds each)." + (f" It is red for {', '.join(red)}." if red else ""),
+        f"({outcomes[0].seeds} other seeds each)." + (f" It is red for {', '.join(red)}." if red else ""),
         f"- With A fixed, it fails as stale for {sum(one.stale_when_fixed for one in outcomes)} of {faults} faults.",
         "",
         "## Pairs that pass the gate",
@@ -111,5 +113,8 @@ def markdown(outcomes: list[Outcome]) -> list[str]:
 
 
 if __name__ == "__main__":
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=20, help="other seeds to try with A alone")
     with ProcessPoolExecutor() as pool:
-        print("\n".join(markdown(list(pool.map(measure, sys.argv[1:] or FAULTS)))))
+        measured = pool.map(partial(measure, seeds=parser.parse_args().seeds), FAULTS)
+        print("\n".join(markdown(list(measured))))

@@ -31,7 +31,7 @@ _CONTAINERS: Final[tuple[Feature, ...]] = (
     "interview",
 )
 _DEPTHS: Final = ("0", "1", "2+")
-_NEVER_TOGETHER: Final = {("interview", "only")}
+_NEVER_TOGETHER: Final = {("interview", "only"), ("top", "only"), ("top", "batch")}
 
 
 @dataclass

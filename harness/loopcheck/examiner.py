@@ -9,6 +9,8 @@ from loopcheck.invariants import BUILT_IN, Evidence, Invariant, Signature, Viola
 from loopcheck.runner import Subject, execute
 from loopcheck_strategies.grammar import Drawn
 
+_JUDGED_BY_CONTROL = frozenset({"partial-record", "counters"})
+
 
 @dataclass(slots=True)
 class Examination:
@@ -37,7 +39,10 @@ class Examiner:
         self.subject = subject
         self.invariants = invariants
         self.capabilities = subject.adapter.capabilities
-        self._needs_control = not self.capabilities.features.isdisjoint(("partial-record", "counters"))
+        if subject.upgrade:
+            # The control never pauses, so it stays on the old build, whose record may rightly have another shape.
+            self.capabilities = replace(self.capabilities, features=self.capabilities.features - _JUDGED_BY_CONTROL)
+        self._needs_control = not self.capabilities.features.isdisjoint(_JUDGED_BY_CONTROL)
         self._blames_isolation = any(invariant.name == "run-isolation" for invariant in invariants)
 
     def examine(self, drawn: Drawn) -> Examination:

@@ -21,7 +21,6 @@ _ONLOOKERS: Final = (
     "special-value",
     "out-of-order",
 )
-_HOW_IT_IS_DRIVEN: Final = ("option:", "send:", "cold", "stray", "second-run", "answer:")
 _MECHANISMS: Final = ("ask-in:call", "ask-in:fork", "ask-in:interview")
 
 
@@ -29,7 +28,7 @@ def group(found: Sequence[Finding]) -> list[Finding]:
     """One finding for each family, in the order found. Its simplest member leads, and the others are its variants."""
     families: list[list[Finding]] = []
     for finding in sorted(found, key=lambda one: (len(_core(one)), not one.violation.spreads, -one.failing_cases)):
-        family = next((family for family in families if any(_same_bug(member, finding) for member in family)), None)
+        family = next((family for family in families if _belongs(finding, family)), None)
         if family is None:
             families.append([finding])
         else:
@@ -42,23 +41,31 @@ def could_explain(known: Finding, other: Finding) -> bool:
     if "at:falsy" in known.bug.trigger and other.violation.about_a_value and "at:falsy" not in other.bug.trigger:
         return False
     if known.signature == other.signature:
-        return _with_prefix(known, _HOW_IT_IS_DRIVEN) <= other.bug.trigger
+        return True
     if other.signature.exception or (other.violation.spreads and not known.violation.spreads):
         return False
     return _core(known) <= _core(other)
+
+
+def _belongs(finding: Finding, family: list[Finding]) -> bool:
+    """A member other than the head vouches only for cases that hold its whole trigger, or chains would join bugs."""
+    head, *rest = family
+    return _same_bug(head, finding) or any(_core(one) <= _core(finding) and _same_bug(one, finding) for one in rest)
 
 
 def _same_bug(simpler: Finding, other: Finding) -> bool:
     """What needs another mechanism, or another way of driving the engine, is taken for another bug."""
     if not could_explain(simpler, other):
         return False
-    driven = _with_prefix(simpler, _HOW_IT_IS_DRIVEN)
-    if simpler.signature == other.signature:
-        return bool(driven or simpler.signature.exception) or _mechanisms(simpler) <= _mechanisms(other)
-    # Only a derailment can show as anything at all.
-    if not (other.violation.spreads if simpler.violation.derails else simpler.invariant == other.invariant):
+    if simpler.signature == other.signature and simpler.signature.exception:
+        return True
+    if simpler.bug.manner != other.bug.manner:
         return False
-    return driven == _with_prefix(other, _HOW_IT_IS_DRIVEN) and _mechanisms(simpler) == _mechanisms(other)
+    if simpler.signature == other.signature:
+        return _mechanisms(simpler) <= _mechanisms(other)
+    # Only a derailment can show as anything at all.
+    could_follow = other.violation.spreads if simpler.violation.derails else simpler.invariant == other.invariant
+    return could_follow and _mechanisms(simpler) == _mechanisms(other)
 
 
 def _united(family: list[Finding]) -> Finding:
@@ -78,9 +85,5 @@ def _core(finding: Finding) -> set[str]:
     return {trait for trait in finding.bug.trigger if not trait.startswith(_ONLOOKERS)}
 
 
-def _with_prefix(finding: Finding, prefixes: tuple[str, ...]) -> set[str]:
-    return {trait for trait in finding.bug.trigger if trait.startswith(prefixes)}
-
-
-def _mechanisms(finding: Finding) -> set[str]:
-    return _with_prefix(finding, _MECHANISMS)
+def _mechanisms(finding: Finding) -> frozenset[str]:
+    return finding.bug.trigger.intersection(_MECHANISMS)

@@ -6,6 +6,8 @@ from functools import cached_property
 
 from loopcheck.invariants import Signature, Violation
 
+_MANNERS = ("pause", "cold", "stray", "second-run", "answer:falsy", "has:fail", "has:caught-fail")
+
 
 @dataclass(frozen=True)
 class KnownBug:
@@ -23,11 +25,18 @@ class KnownBug:
         return frozenset(trait for trait in self.trigger if not trait.startswith("at:"))
 
     @cached_property
+    def manner(self) -> frozenset[str]:
+        """How the engine must be driven. Cases that differ in this take different paths through it."""
+        return frozenset(trait for trait in self.trigger if trait in _MANNERS or trait.startswith(("option:", "send:")))
+
+    @cached_property
     def leaves_the_run_alone(self) -> bool:
         return all(signature.invariant in ("complete-detail-tree", "no-double-count") for signature in self.signatures)
 
     def resembles(self, other: "KnownBug", signature: Signature) -> bool:
         """Whether another shrunk case is this bug again, say with `""` where the first had `0`."""
+        if self.manner != other.manner:
+            return False
         ours, theirs = self.trigger - {"pause"}, other.trigger - {"pause"}
         return signature in self.signatures and 2 * len(ours & theirs) >= min(len(ours), len(theirs))
 

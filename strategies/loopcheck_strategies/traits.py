@@ -94,5 +94,7 @@ def _of_script(script: Script, capabilities: Capabilities) -> Iterator[str]:
 
 def _of_value(role: str, value: Json) -> Iterator[str]:
     kind = value_class(value)
+    if role == "answer" and not value:
+        yield "answer:falsy"
     if kind not in ("text", "list") or (kind == "list" and role == "answer"):
         yield from ("special-value", f"{role}:{kind}")
