@@ -87,7 +87,8 @@ def markdown(outcomes: list[Outcome]) -> list[str]:
     return [
         "# Baseline masking",
         "",
-        f"Made by `python tools/baseline_masking.py --seeds {outcomes[0].seeds}`. For each fault A of the reference engine, a baseline is made",
+        f"Made by `python tools/baseline_masking.py --seeds {outcomes[0].seeds}`.",
+        "For each fault A of the reference engine, a baseline is made",
         f"with the default settings. Every gate is the default one, of {DEFAULT_CASES} cases.",
         "",
         f"- With a second fault B added, the gate fails in **{caught:,} of {pairs:,} pairs ({caught / pairs:.1%})**.",

@@ -59,6 +59,9 @@ def _same_bug(simpler: Finding, other: Finding) -> bool:
         return False
     if simpler.signature == other.signature and simpler.signature.exception:
         return True
+    both_values = simpler.violation.about_a_value and other.violation.about_a_value
+    if both_values and simpler.bug.manner | {"answer:falsy"} == other.bug.manner | {"answer:falsy"}:
+        return _mechanisms(simpler) <= _mechanisms(other)
     if simpler.bug.manner != other.bug.manner:
         return False
     if simpler.signature == other.signature:
