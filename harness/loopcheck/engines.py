@@ -32,6 +32,8 @@ class Engine:
     url: str | None = None
 
     def __post_init__(self) -> None:
+        if self.command is not None and not self.command.strip():
+            raise UsageError("the command to run as an engine is empty")
         if self.command is not None and (self.name or self.faults):
             raise UsageError("--exec names the engine by itself: leave out --engine and --fault")
         if self.faults and self.name not in (None, "reference"):
@@ -51,7 +53,7 @@ class Engine:
             from loopcheck.adapters.process import ProcessAdapter
 
             return ProcessAdapter(self.command)
-        name = self.name or "reference"
+        name = "reference" if self.name is None else self.name
         if name not in _BUNDLED:
             return _instantiate(load_object(name, "engines", _BUNDLED), name)
         if name in _EXTRAS:

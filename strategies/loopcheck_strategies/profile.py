@@ -17,6 +17,7 @@ POOLS: Final[Mapping[str, tuple[Json, ...]]] = {
     "empty": ([], {}, [], {}),
     "lookalike": (1, 1.0, True, "0", "false", "null", "{{x}}", "[1]", 0.5, -1),
     "non-ascii": ("héllo 世界", "🙂", " two\nlines "),
+    "long": ("long " * 60,),
     "structured": ([0], ["", None], {"k": 0}, {"k": {}, "": [False]}),
 }
 

@@ -41,6 +41,7 @@ def test_the_printed_replay_command_works_without_out(tmp_path):
         (["run", "--cases", 0], 3, "INCONCLUSIVE"),
         (["run", "--fault", "nope"], 2, "falsy-outputs-dropped"),
         (["run", "--engine", "nope"], 2, "langgraph"),
+        (["run", "--engine", ""], 2, "not one of the engines"),
         (["run", "--engine", "nope:Adapter"], 2, "No module named 'nope'"),
         (["run", "--engine", "langgraph", *FAULT], 2, "reference engine"),
         (["replay", "absent.json"], 2, "absent.json: No such file"),

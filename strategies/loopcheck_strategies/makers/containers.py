@@ -18,6 +18,8 @@ from loopcheck_strategies.workflow import (
     Subworkflow,
 )
 
+_MANY_LANES = 6  # more than engines usually run at once
+
 
 def _inner_size(builder: Builder, room: int, least: int = 1) -> int:
     """The larger of two draws, so that containers usually have room for others."""
@@ -72,7 +74,8 @@ def for_each(builder: Builder, room: int) -> Block:
     item, count = Known(Ref("item", step.id)), builder.passes()
     lists = [known for known in builder.scope.visible if known.shape == "list"] if "dynamic-items" in allowed else ()
     if "concurrent" in allowed and choices.chance(0.3 if lists else 0.6):
-        lanes = [builder.name("lane") for _ in range(max(count, 2))]
+        count = _MANY_LANES if builder.scope.runs == 1 and choices.chance(0.06) else max(count, 2)
+        lanes = [builder.name("lane") for _ in range(count)]
         step.concurrent, step.items, item = True, Const(lanes), describe(item.ref, lanes)
         containers.append("concurrent")
     elif lists and choices.chance(0.8):
@@ -120,8 +123,9 @@ def repeat(builder: Builder, room: int) -> Block:
         step.until = builder.condition()
     own = builder.scope.visible[len(outer.visible) :]
     builder.scope = outer
-    if has_result and own:
-        step.result = choices.pick(own).ref
+    candidates = outer.writable if outer.writable and choices.chance(0.25) else own
+    if has_result and candidates:
+        step.result = choices.pick(candidates).ref
         outer.visible.append(Known(Ref("output", step.id)))
     return (step,)
 
