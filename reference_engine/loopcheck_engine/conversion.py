@@ -27,7 +27,7 @@ def coerce(value: Any, value_type: str) -> Any:
 
 def cast(value: Any, value_type: str) -> Any:
     """The rule for outputs in templates and for a loop's custom outputs: what has the wrong shape is missing."""
-    if value_type in UNTYPED:
+    if not value_type:
         return value
     if value is None or value is MISSING:
         return MISSING

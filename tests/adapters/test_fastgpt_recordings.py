@@ -106,6 +106,8 @@ def test_compiled_nodes_have_every_key_of_those_that_fastgpt_accepted():
     for name in CONVERSATIONS:
         for part, keys in key_sets(turns(name)[0]["request"]["body"]):
             common[part] = common.get(part, keys) & keys
+    for part in ("input", "output"):
+        common[part] -= {"valueType"}  # optional in FastGPT's schema, and left off a loop's result
     grammar = Grammar(Capabilities(capabilities.FEATURES, capabilities.NEVER_INSIDE))
     for number in range(50):
         compiled = RecipeCompiler(grammar.generate(0, number).case.workflow, back_edges=number % 2).compile()

@@ -58,7 +58,8 @@ def test_indented_json_matches_the_standard_layout():
     [
         (None, "string", None, MISSING),
         (MISSING, "arrayAny", MISSING, MISSING),
-        (None, "any", None, None),
+        (None, "any", None, MISSING),
+        (None, "", None, None),
         (1.0, "any", 1.0, 1.0),
         ([1], "string", "[1]", "[1]"),
         ("", "number", None, 0),

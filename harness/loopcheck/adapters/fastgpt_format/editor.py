@@ -56,14 +56,21 @@ def _node(node: Document, column: int, parents: dict[str, Document]) -> Document
         **node,
         "name": node_id,
         "inputs": [_input(entry) for entry in inputs],
-        "outputs": [{"type": "static", "valueType": "any", "label": output["key"], **output} for output in declared],
+        "outputs": [_output(output) for output in declared],
         "position": {"x": column * _COLUMN_WIDTH, "y": _depth(node_id, parents) * _ROW_HEIGHT},
         **({"parentNodeId": parent["nodeId"]} if parent else {}),
     }
 
 
+def _output(output: Document) -> Document:
+    typed = {} if output.get("type") == "dynamic" else {"valueType": "any"}
+    return {"type": "static", **typed, "label": output["key"], **output}
+
+
 def _input(entry: Document) -> Document:
     key, value = entry["key"], entry["value"]
+    if entry.get("canEdit"):
+        return {**entry, "label": ""}  # with any declared type, even `any`, a loop's null result would be cast away
     if key == "userInputForms":
         value = [{**field, "label": field["key"], "value": "", "required": False} for field in value]
     if key == "ifElseList":
