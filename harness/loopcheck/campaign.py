@@ -28,6 +28,7 @@ _CASES_TO_CONFIRM: Final = 3
 _MAX_HANGS: Final = 10
 _QUIET_ROUNDS: Final = 3
 _MAX_ROUNDS: Final = 20
+_TOO_MANY_TO_GO_QUIET: Final = 20
 
 
 class Campaign:
@@ -141,11 +142,13 @@ class Campaign:
         """A gate is one round. To update a baseline, go on behind the bugs found until rounds bring nothing new."""
         size = sys.maxsize // 2 if self._settings.case_limit is None else self._settings.case_limit
         quiet, learnt = 0, tuple[KnownBug, ...]()
-        for start in range(1, _MAX_ROUNDS * size + 1, size or 1):
+        for number in range(_MAX_ROUNDS):
+            start = 1 + number * size
             self._search(search, Batch(range(start, start + size), self._known() + learnt, self._deadline))
             before, learnt = learnt, tuple(finding.bug for finding in self._ledger.findings)
             quiet = quiet + 1 if learnt == before else 0
-            if not (self._settings.update_baseline and learnt) or quiet == _QUIET_ROUNDS or self._should_stop():
+            enough = quiet == _QUIET_ROUNDS or (number >= _QUIET_ROUNDS and len(learnt) > _TOO_MANY_TO_GO_QUIET)
+            if enough or not (self._settings.update_baseline and learnt) or self._should_stop():
                 return
 
     def _search(self, search: Search, whole: Batch) -> None:

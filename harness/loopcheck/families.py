@@ -59,6 +59,8 @@ def _same_bug(simpler: Finding, other: Finding) -> bool:
         return False
     if simpler.signature == other.signature and simpler.signature.exception:
         return True
+    if simpler.signature == other.signature and _options(simpler) & _options(other):
+        return True
     both_values = simpler.violation.about_a_value and other.violation.about_a_value
     if both_values and simpler.bug.manner | {"answer:falsy"} == other.bug.manner | {"answer:falsy"}:
         return _mechanisms(simpler) <= _mechanisms(other)
@@ -86,6 +88,10 @@ def _united(family: list[Finding]) -> Finding:
 
 def _core(finding: Finding) -> set[str]:
     return {trait for trait in finding.bug.trigger if not trait.startswith(_ONLOOKERS)}
+
+
+def _options(finding: Finding) -> set[str]:
+    return {trait for trait in finding.bug.manner if trait.startswith("option:")}
 
 
 def _mechanisms(finding: Finding) -> frozenset[str]:

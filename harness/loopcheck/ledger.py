@@ -27,7 +27,9 @@ class Ledger:
 
     def add(self, new: Finding) -> None:
         for old in self.findings:
-            if old.bug.resembles(new.bug, new.signature):
+            if old.bug.resembles(new.bug, new.signature) or (
+                new.violation.is_blemish and old.signature == new.signature
+            ):
                 _merge(old, new)
                 return
         self.findings.append(new)

@@ -62,6 +62,11 @@ class Violation:
         return self.derails or self.about_a_value
 
     @property
+    def is_blemish(self) -> bool:
+        """A flaw in one reply that changes nothing else. Its signature says all there is to it."""
+        return self.turn is not None and not self.spreads
+
+    @property
     def signature(self) -> Signature:
         return Signature(self.invariant, self.symptom, self.step_kind, normalise(self.error))
 
