@@ -38,8 +38,6 @@ def group(found: Sequence[Finding]) -> list[Finding]:
 
 def could_explain(known: Finding, other: Finding) -> bool:
     """Whether `other` has the known bug's trigger, and shows something that the known bug could cause."""
-    if "at:falsy" in known.bug.trigger and other.violation.about_a_value and "at:falsy" not in other.bug.trigger:
-        return False
     if known.signature == other.signature:
         return True
     if other.signature.exception or (other.violation.spreads and not known.violation.spreads):
@@ -56,6 +54,8 @@ def _belongs(finding: Finding, family: list[Finding]) -> bool:
 def _same_bug(simpler: Finding, other: Finding) -> bool:
     """What needs another mechanism, or another way of driving the engine, is taken for another bug."""
     if not could_explain(simpler, other):
+        return False
+    if other.violation.about_a_value and "at:falsy" in simpler.bug.trigger - other.bug.trigger:
         return False
     if simpler.signature == other.signature and simpler.signature.exception:
         return True

@@ -17,6 +17,7 @@ from loopcheck_strategies.traits import traits
 Kind: TypeAlias = Literal["steady", "flaky", "not caused by pausing"]
 
 _MAX_HANGS_WHILE_SHRINKING: Final = 30
+_STEADY_RUNS: Final = 8  # for a shrunk case to count as steady when its original was not
 _MIN_TIMEOUT: Final = 2.0
 
 
@@ -98,7 +99,7 @@ def investigate(
         kind_when_small = classify(examiner, search.best, signature)
         if kind_when_small == "flaky" and violation.symptom == "hang":
             search.best, search.violation = examination, violation  # it was only slower than the shortened timeout
-        elif kind != "flaky":
+        elif kind != "flaky" or all(examiner.examine(search.best.drawn).shows(signature) for _ in range(_STEADY_RUNS)):
             kind = kind_when_small
     finding = Finding.unshrunk(search.best, search.violation, found_at, kind)
     finding.original_steps, finding.shrink_runs = examination.drawn.case.workflow.size, search.runs

@@ -127,6 +127,12 @@ def test_a_value_from_a_sibling_is_a_leak():
     assert names(case, turn) == ["run-isolation/sibling-value"]
 
 
+def test_reaching_the_scripted_failure_too_early_is_a_skip():
+    case = case_of(Ask("ask1"), Fail("fail1"))
+    assert names(case, start(Outcome("failed", error="fail1 failed"))) == ["asked-once/never-asked"]
+    assert names(case, start(Outcome("failed", error="out of memory"))) == ["right-ending/failed"]
+
+
 def test_a_swallowed_failure():
     assert names(case_of(Fail("fail1")), start(DONE)) == ["right-ending/failure-lost"]
 

@@ -223,7 +223,11 @@ class _Follower:
 
     def end(self, outcome: Outcome) -> None:
         complete = all(self.finished)
-        if outcome.status == "failed" and not (complete and self.expected.status == "failed"):
+        failures = (step.id for step, _ in self.expected.effects if step.kind == "fail")
+        as_scripted = self.expected.status == "failed" and (
+            complete or any(id_ in str(outcome.error) for id_ in failures)
+        )
+        if outcome.status == "failed" and not as_scripted:
             sentence = f"The run should have gone on, but failed: {brief(outcome.error)}"
             self.derail("right-ending", "failed", sentence, error=outcome.error or "")
         if not complete:
