@@ -10,7 +10,7 @@ from loopcheck.baseline import Baseline, KnownCase, load_baseline, save_baseline
 from loopcheck.batch import Batch, BatchResult, Workbench
 from loopcheck.events import Event, Progressed, Started
 from loopcheck.examiner import Examination
-from loopcheck.families import could_explain, group
+from loopcheck.families import could_explain, group, same_but_for_container
 from loopcheck.finding import Finding
 from loopcheck.history import Breakdown, History, Request, Turn
 from loopcheck.invariants import Evidence, judge
@@ -88,9 +88,10 @@ class Campaign:
 
     def _rare_variant_of(self, finding: Finding) -> Replayed | None:
         """A known bug has a long tail of rare symptoms, which no baseline holds in full. A new bug shows again."""
-        if self._settings.update_baseline or not finding.found_at or finding.failing_cases >= _CASES_TO_CONFIRM:
+        if self._settings.update_baseline or not finding.found_at:
             return None
-        return next((one for one in self.report.baseline if one.finding and could_explain(one.finding, finding)), None)
+        is_same = could_explain if finding.failing_cases < _CASES_TO_CONFIRM else same_but_for_container
+        return next((one for one in self.report.baseline if one.finding and is_same(one.finding, finding)), None)
 
     def _settle_findings(self) -> None:
         self.report.findings = group([*filter(self.is_new_bug, self._ledger.findings)])

@@ -45,6 +45,11 @@ def could_explain(known: Finding, other: Finding) -> bool:
     return _core(known) <= _core(other)
 
 
+def same_but_for_container(known: Finding, other: Finding) -> bool:
+    """Needing the very same combination of options says more than which container set the bug off."""
+    return len(_options(known)) > 1 and known.bug.resembles(other.bug, other.signature)
+
+
 def _belongs(finding: Finding, family: list[Finding]) -> bool:
     """A member other than the head vouches only for cases that hold its whole trigger, or chains would join bugs."""
     head, *rest = family

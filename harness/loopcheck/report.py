@@ -30,7 +30,7 @@ class Replayed:
     """The known bug as it showed this time."""
     waived: int = 0
     rare_variants: list[Finding] = field(default_factory=list)
-    """Symptoms that the baseline lacks, seen only once or twice, and only where this bug's trigger is."""
+    """Cases that the baseline lacks, but that are taken for this bug. docs/baselines.md has the rule."""
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ class Terminal:
             self.show_finding(finding, f"{number}. ", report.replay_command(folder / case_path(finding)))
             self._show_variants("Other cases that look like the same bug", finding.variants, folder)
         rare = [variant for known in report.baseline for variant in known.rare_variants]
-        self._show_variants("Seen once or twice where a known bug's trigger is, and taken for that bug", rare, folder)
+        self._show_variants("Taken for rare variants of known bugs", rare, folder)
         self.say()
         for result in report.invariants:
             reason = "" if result.reason == report.shortfall else result.reason
