@@ -437,6 +437,7 @@ class Conversation:
         sent = {ask: value for ask, value in answers.items() if ask in before}
         if not sent:
             return
+        bare = bare and (len(before) == 1 or None in before.values())
         print(f"{run}: answer {spell(sent)} {'bare' if bare else 'by id'}")
         for ask in sent:
             self.note(f"answered {ask}")
@@ -446,9 +447,10 @@ class Conversation:
         for ask, ask_id in before.items():
             if ask not in sent and after.get(ask, ...) != ask_id:
                 self.problems.append(f"{ask} has no answer, but is no longer listed under its id")
+        spent = [ask_id for key, ids in self.ids.items() if key[0] == run for ask_id in ids]
         for ask, ask_id in after.items():
-            if self.unique_ids and ask_id in self.ids.get((run, ask), ()):
-                self.problems.append(f"{ask} has its answer, but is still listed")
+            if self.unique_ids and ask_id in spent:
+                self.problems.append(f"{ask} is listed under an id that has had its answer")
 
     def stray(self, run: str, kind: str, ask: str, value: Any) -> None:
         """A repeated, late or ambiguous answer, which must be refused or change nothing."""
