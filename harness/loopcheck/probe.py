@@ -28,7 +28,7 @@ class Probe:
 
     def task(self, step: str, saw: Sequence[Seen] = (), lane: Sequence[str] = ()) -> Json:
         """Report that `step` ran and saw one value, or `MISSING`, for each of its `reads`."""
-        run = TaskRun(step, as_lane(lane), [copied(value) for value in saw])
+        run = TaskRun(step, as_lane(lane), copied(list(saw)))
         self.log.append(run)
         output, seconds = self._perform(run)
         self.seconds += seconds

@@ -9,15 +9,16 @@ from dataclasses import dataclass
 from typing import Final
 
 from loopcheck.adapter import RECORD_FEATURES, Adapter, Answer, Outcome, Session, distinct
+from loopcheck.adapter_slips import slip_in_outcome, slip_in_record
 from loopcheck.deadline import call_within
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
 from loopcheck.history import Breakdown, History, Request, Turn
 from loopcheck.human import Human
-from loopcheck.probe import Probe, TaskRun, as_lane
+from loopcheck.performer import Performer
+from loopcheck.probe import Probe, as_lane
 from loopcheck_strategies.grammar import Drawn
-from loopcheck_strategies.oracle import Lane
-from loopcheck_strategies.values import Json, copied
-from loopcheck_strategies.workflow import Ask, Const, Task
+from loopcheck_strategies.values import copied
+from loopcheck_strategies.workflow import Ask, Task
 
 DEFAULT_TIMEOUT: Final = 30.0
 WAIT_SECONDS: Final = 1000.0
@@ -43,9 +44,9 @@ def execute(drawn: Drawn, subject: Subject) -> History:
         try:
             call_within(subject.timeout, execution.play, lambda: execution.seconds_not_hung)
         except EngineHang:
-            return execution.broken_by(execution.runaway or Breakdown("hang", f"no reply in {subject.timeout:g} s"))
+            return execution.broken_by(Breakdown("hang", f"no reply in {subject.timeout:g} s"))
         except EngineCrash as crash:
-            return execution.broken_by(execution.runaway or Breakdown("crash", str(crash)))
+            return execution.broken_by(Breakdown("crash", str(crash)))
         finally:
             execution.close()
     except UsageError:
@@ -58,25 +59,22 @@ def execute(drawn: Drawn, subject: Subject) -> History:
 class _Execution:
     def __init__(self, drawn: Drawn, subject: Subject) -> None:
         self.history = History()
-        self.runaway: Breakdown | None = None
         self._drawn = drawn
         self._subject = subject
         self._adapter = subject.adapter
         capabilities = subject.adapter.capabilities
         self._features = capabilities.features
         self._options = capabilities.with_defaults(drawn.case.script.options)
-        self._tasks: dict[str, Task] = {}
+        tasks: dict[str, Task] = {}
         self._asks: dict[str, Ask] = {}
         for step in drawn.case.workflow.steps():
             if isinstance(step, Task):
-                self._tasks[step.id] = step
+                tasks[step.id] = step
             elif isinstance(step, Ask):
                 self._asks[step.id] = step
         self._names = [f"run-{_RUN_PREFIX}-{next(_run_numbers)}" for _ in drawn.expected]
-        self.probe = Probe(self._perform)
-        self._task_counts: dict[tuple[int, str, Lane], int] = {}
-        self._tasks_left = 200 + 50 * sum(len(expected.occurrences) for expected in drawn.expected)
-        self._misuse: str | None = None
+        self._performer = Performer(tasks, drawn.expected)
+        self.probe = Probe(self._performer.perform)
         self._session: Session | None = None
         self._request = Request(0)
         self._reading_record = False
@@ -111,11 +109,14 @@ class _Execution:
             for run in sorted(ended):
                 self._request = Request(run)
                 if record := session.record(self._names[run]):
+                    self._blame(slip_in_record(record))
                     self.history.records[run] = record
 
     def broken_by(self, breakdown: Breakdown) -> History:
         """A copy of the history, since a thread that hung may yet wake up."""
-        self._check_probe_use()
+        self._blame(self._performer.misuse)
+        if self._performer.tasks_left < 0:
+            breakdown = Breakdown("runaway", "tasks ran over and over")
         history = History(list(self.history.turns), dict(self.history.records))
         if self._reading_record:
             history.records[self._request.run] = breakdown
@@ -129,11 +130,14 @@ class _Execution:
             session.close()
 
     def _open(self, saved: str | None) -> Session:
-        self._session = self._adapter.open(self._drawn.case.workflow, self.probe, self._options, saved)
-        return self._session
+        session = self._adapter.open(self._drawn.case.workflow, self.probe, self._options, saved)
+        if session is None:
+            self._blame("returned no session from open()")
+        self._session = session
+        return session
 
     def _send(self, session: Session, request: Request) -> tuple[Session, Outcome]:
-        self._request, self._last_sent = request, time.monotonic()
+        self._request, self._performer.run, self._last_sent = request, request.run, time.monotonic()
         upgrade = self._subject.upgrade
         if upgrade and request.deliveries and self._adapter is not upgrade:
             request.cold, self._adapter = True, upgrade
@@ -149,40 +153,13 @@ class _Execution:
             outcome = session.resume(name, answers)
         else:
             outcome = session.start(name)
-        self._check_probe_use()
-        self._check_outcome(outcome)
+        self._blame(self._performer.misuse or slip_in_outcome(outcome, self._asks, by_id="by-id" in self._features))
+        for ask in outcome.pending:
+            ask.lane = as_lane(ask.lane)
         self.history.turns.append(Turn(request, self.probe.log, outcome))
         self.probe.log = []
         return session, outcome
 
-    def _perform(self, run: TaskRun) -> tuple[Json, float]:
-        """A task outputs the oracle's value even if it saw a wrong one, so that one fault does not spread."""
-        task = self._tasks.get(run.step)
-        if task is None or len(run.saw) != len(task.reads):
-            self._misuse = f"reported {len(run.saw)} values for {run.step!r}, which is no task with that many reads"
-            return None, 0
-        self._tasks_left -= 1
-        if self._tasks_left < 0:
-            self.runaway = Breakdown("runaway", "tasks ran over and over")
-            raise EngineHang
-        number = self._request.run
-        count = self._task_counts.get((number, run.step, run.lane), 0)
-        self._task_counts[number, run.step, run.lane] = count + 1
-        if occurrences := self._drawn.expected[number].by_place.get((run.step, run.lane)):
-            return occurrences[count % len(occurrences)].output, task.points
-        return task.output.value if isinstance(task.output, Const) else "unexpected", task.points
-
-    def _check_probe_use(self) -> None:
-        if self._misuse:
-            raise AdapterError(f"the {self._adapter.name} adapter {self._misuse}")
-
-    def _check_outcome(self, outcome: Outcome) -> None:
-        name = self._adapter.name
-        if not isinstance(outcome, Outcome) or outcome.status not in ("paused", "done", "failed", "refused"):
-            raise AdapterError(f"the {name} adapter returned {outcome!r}, which is not a valid Outcome")
-        for ask in outcome.pending:
-            if ask.step not in self._asks:
-                raise AdapterError(f"the {name} adapter listed {ask.step!r} as pending, which is not an ask")
-            if ask.id is None and "by-id" in self._features:
-                raise AdapterError(f"the {name} adapter declares 'by-id' but listed {ask.step} without an id")
-            ask.lane = as_lane(ask.lane)
+    def _blame(self, slip: str | None) -> None:
+        if slip:
+            raise AdapterError(f"the {self._adapter.name} adapter {slip}")

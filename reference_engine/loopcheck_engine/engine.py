@@ -57,7 +57,7 @@ class Engine:
     def restore(self, saved: str | bytes) -> Chat:
         """Go on with a chat from the text of `Chat.save` or `Chat.save_state`. Raises `SnapshotError`."""
         state, rows = self.seams.storage.decode(self.program, saved)
-        return Chat(self, state, list(chain.from_iterable(rows)))
+        return Chat(self, state, list(chain.from_iterable(rows)) if rows else [])
 
     def stand_ins(self) -> list[Node]:
         """The nodes that need a service which this engine has no kind for."""

@@ -5,25 +5,29 @@ half of a surrogate pair, and deep nesting. The standard codec takes over for th
 """
 
 import json
-from typing import Any
+from typing import Any, NoReturn
 
 from pydantic_core import from_json, to_json
 
 MAX_VALUE_NESTING = 100
 
 
-def dumps(value: Any) -> str:
+def dumps(value: Any) -> bytes:
     try:
-        return to_json(value).decode()
+        return to_json(value)
     except ValueError:
-        return json.dumps(value, separators=(",", ":"), default=_plain)
+        return json.dumps(value, separators=(",", ":"), default=_plain).encode()
 
 
-def loads(text: str | bytes) -> Any:
+def loads(text: str | bytes, *, allow_nan: bool = True) -> Any:
     try:
-        return from_json(text)
+        return from_json(text, allow_inf_nan=allow_nan)
     except (ValueError, TypeError):
-        return json.loads(text)
+        return json.loads(text, parse_constant=None if allow_nan else _refuse_constant)
+
+
+def _refuse_constant(name: str) -> NoReturn:
+    raise ValueError(f"{name} is not JSON")
 
 
 def _plain(value: object) -> Any:
@@ -45,7 +49,7 @@ def shallow_bytes(value: Any) -> bytes:
     except ValueError:
         if nested_too_deeply(value):
             raise ValueError(f"a value is nested more than {MAX_VALUE_NESTING} deep") from None
-        return dumps(value).encode()
+        return dumps(value)
 
 
 def nested_too_deeply(value: Any) -> bool:

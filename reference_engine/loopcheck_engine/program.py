@@ -53,7 +53,6 @@ class Node:
     catches = False
     is_service = False
     defaults: tuple[tuple[str, Any], ...] = ()
-    container: Node | None = None
     start: Node | None = None
     children: tuple[Node, ...] = ()
     on_cycle = False
@@ -75,6 +74,7 @@ class Node:
         self.sources: dict[str, Node] = {}
         # Set if one ordinary edge is both the only way out of this node and the only way into the next.
         self.successor: Node | None = None
+        self.container: Node | None = None
         self.step: Step | None = None
         # For a node that can pause, which has no step: what its handler needs.
         self.plan: Any = None
@@ -110,6 +110,13 @@ class Workflow:
     nodes: Mapping[str, Node]
     entries: tuple[Node, ...]
     variables: Mapping[str, Variable]
+
+    def __del__(self) -> None:
+        """Cut the nodes' links. Left to the cycle collector, they cost a campaign a fifth of its time."""
+        for node in self.nodes.values():
+            node.edges.clear()
+            node.sources.clear()
+            node.successor = node.step = node.plan = node.container = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -128,8 +128,6 @@ class Linker:
         slot, value_type = node.slots[output["key"]], output.get("valueType") or ""
         if not value_type:
             return lambda scope: scope.read(slot)
-        if not value_type:
-            return lambda scope: MISSING if (value := scope.read(slot)) is None else value
         return lambda scope: cast(scope.read(slot), value_type)
 
 

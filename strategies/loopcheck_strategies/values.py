@@ -17,6 +17,7 @@ Seen: TypeAlias = Json | EllipsisType
 FALSY_CLASSES: Final = ("null", "false", "zero", "empty-text", "empty-list", "empty-object")
 VALUE_CLASSES: Final = (*FALSY_CLASSES, "true", "number", "fraction", "text", "non-ascii", "list", "object")
 
+_CONTAINERS: Final = (list, dict)
 _CLASS_WHEN_FALSY_OR_NOT: Final[dict[type, tuple[str, str]]] = {
     type(None): ("null", "null"),
     bool: ("false", "true"),
@@ -68,7 +69,7 @@ def holds_falsy(value: Json) -> bool:
 def copied(value: Seen) -> Any:
     """A copy that the engine cannot change afterwards."""
     if type(value) is list:
-        return [copied(item) for item in value]
+        return [copied(item) if type(item) in _CONTAINERS else item for item in value]
     if type(value) is dict:
         return {key: copied(member) for key, member in value.items()}
     return value

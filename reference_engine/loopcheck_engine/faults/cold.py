@@ -116,4 +116,4 @@ class SnapshotUnloadable(Storage):
         for pause, _ in bodies(document["snapshot"]):
             if pause.get("items") == []:
                 loose(pause)["items"] = None
-        return jsontext.dumps(document)
+        return jsontext.dumps(document).decode()

@@ -1,11 +1,10 @@
 """The nodes that ask a human, and the view of the asks that a snapshot holds."""
 
-import json
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from ..errors import AnswerError
 from ..frame import Frame
-from ..jsontext import MAX_VALUE_NESTING, nested_too_deeply
+from ..jsontext import MAX_VALUE_NESTING, loads, nested_too_deeply
 from ..program import NO_BRANCH, Json, Node, Program, Workflow
 from ..scheduler import Outcome
 from ..values import render
@@ -67,18 +66,13 @@ def _wrappers(frame: Frame) -> tuple[Wrapper, ...]:
     return (*_wrappers(frame.parent), Wrapper(frame.node.plan.type, frame.node.id, frame.iteration or None))
 
 
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not JSON")
-
-
-_decode = json.JSONDecoder(parse_constant=_refuse_constant).decode
 _TOO_DEEP = f"the answer is nested more than {MAX_VALUE_NESTING} deep"
 
 
 def read_form(text: str) -> Json:
     """As in FastGPT, text that is no JSON object counts as an empty form."""
     try:
-        form = _decode(text)
+        form = loads(text, allow_nan=False)
     except RecursionError:
         raise AnswerError(_TOO_DEEP) from None
     except ValueError:

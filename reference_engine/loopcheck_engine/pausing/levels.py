@@ -52,13 +52,13 @@ class Levels:
         return frame.scope.outputs
 
     def restore(self, frame: Frame, level: Level) -> None:
-        nodes = frame.workflow.nodes
+        edges, skips = level["edges"], level["skips"]
         for pause in level["paused"]:
             frame.paused[pause["node"]] = pause
-        for target, arrived in level["edges"].items():
-            frame.edges[target] = arrived.copy()
-        for node_id, passed in level["skips"].items():
-            frame.skips[nodes[node_id]] = frozenset(passed)
+        for target in edges:
+            frame.edges[target] = edges[target].copy()
+        for node_id in skips:
+            frame.skips[frame.workflow.nodes[node_id]] = frozenset(skips[node_id])
         self.restore_outputs(frame, level["outputs"])
 
     def restore_outputs(self, frame: Frame, outputs: Mapping[str, Any]) -> None:
@@ -71,7 +71,8 @@ class Levels:
             self.resume_node(frame, frame.workflow.nodes[pause["node"]], pause)
             if request.halted:
                 return
-        drain(frame)
+        if frame.queue or frame.skips:
+            drain(frame)
 
     def answered(self, frame: Frame) -> list[Pause]:
         pauses = list(frame.paused.values())
@@ -89,7 +90,7 @@ class Levels:
         except NodeError as error:
             outcome = Outcome(pause["row"], error.points, error=error.message)
         settle(frame, node, outcome, started)
-        if True in frame.edges.get(node.id, {}).values():
+        if node.id in frame.edges and True in frame.edges[node.id].values():
             # An edge arrived while the node was paused, and had to wait for it.
             frame.queue.append(node)
 

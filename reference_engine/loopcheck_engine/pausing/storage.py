@@ -2,6 +2,7 @@
 
 from functools import cache
 from typing import TYPE_CHECKING, Any
+from zlib import crc32
 
 from pydantic_core import ValidationError
 
@@ -14,6 +15,7 @@ from .snapshot import FORMAT, VERSION, ContainerPause, Level, State
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
+_SEAL = b',"crc32":'
 _FIELDS_OF = {
     "loopRunInteractive": {"items"},
     "loopInteractive": {"items", "results"},
@@ -35,29 +37,42 @@ def new_state(program: Program) -> State:
 
 class Storage:
     def encode(self, state: State, rows: list[Row] | None) -> str:
-        return jsontext.dumps(state if rows is None else {**state, "rows": rows})
+        return _sealed(jsontext.dumps(state if rows is None else {**state, "rows": rows})[:-1]).decode()
 
     def decode(self, program: Program, text: str | bytes) -> tuple[State, list[Row]]:
+        """Text that is still as `encode` wrote it needs no checks of its shape, which cost more than reading it."""
         try:
-            document = jsontext.loads(text)
+            content = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
+            document = jsontext.loads(content)
         except (ValueError, RecursionError) as error:
             raise SnapshotError(f"the saved chat is not complete, valid JSON: {error}") from None
         _check_header(program, document)
-        try:
-            rows = _adapters()[1].validate_python(document.pop("rows")) if "rows" in document else []
-            _adapters()[0].validate_python(document, strict=True)
-        except ValidationError as error:
-            problem = max(error.errors(), key=lambda found: len(found["loc"]))
-            raise _damaged(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
-        state: State = document
-        if state["snapshot"] is not None:
-            _check_level(program, program.main, state["snapshot"], state["serial"])
-        return state, rows
+        rows = document.pop("rows", [])
+        if document.pop("crc32", None) is None or content != _sealed(content[: content.rfind(_SEAL)]):
+            rows = _check_shape(program, document, rows)
+        return document, rows
+
+
+def _sealed(unclosed: bytes) -> bytes:
+    """Close a JSON object with a last member, the checksum of all before it."""
+    return b"%b%b%d}" % (unclosed, _SEAL, crc32(unclosed))
+
+
+def _check_shape(program: Program, state: State, rows: object) -> list[Row]:
+    try:
+        checked_rows = _adapters()[1].validate_python(rows)
+        _adapters()[0].validate_python(state, strict=True)
+    except ValidationError as error:
+        problem = max(error.errors(), key=lambda found: len(found["loc"]))
+        raise _damaged(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+    if state["snapshot"] is not None:
+        _check_level(program, program.main, state["snapshot"], state["serial"])
+    return checked_rows
 
 
 @cache
 def _adapters() -> "tuple[TypeAdapter[State], TypeAdapter[list[Row]]]":
-    # Imported on first use, so that a chat that is never restored does not pay for it.
+    # Imported on first use, since most chats never need it.
     from pydantic import TypeAdapter
 
     return TypeAdapter(State), TypeAdapter(list[Row])
