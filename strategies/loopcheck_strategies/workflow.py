@@ -176,7 +176,7 @@ class Workflow:
 
 
 def blocks_of(step: Step) -> tuple[Block, ...]:
-    if isinstance(step, ForEach | Repeat | Attempt | Interview):
+    if isinstance(step, (ForEach, Repeat, Attempt, Interview)):
         return (step.body,)
     if isinstance(step, If):
         return (step.then, step.otherwise)
