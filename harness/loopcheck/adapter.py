@@ -6,10 +6,13 @@ from dataclasses import dataclass, field
 from types import TracebackType
 from typing import TYPE_CHECKING, Final, Literal, NamedTuple, TypeAlias
 
+from pydantic import InstanceOf, StrictBool, StrictStr
+
 from loopcheck.errors import AdapterError, EngineCrash, UsageError
 from loopcheck.probe import Probe
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options
+from loopcheck_strategies.declared import Count
 from loopcheck_strategies.oracle import Lane, Path
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
@@ -115,12 +118,12 @@ class Session(ABC):
 class Adapter(ABC):
     """Turns workflows into one engine's own constructs."""
 
-    name: str = "engine"
-    version: str = "unknown"
-    capabilities: Capabilities = Capabilities()
-    concurrency: int = 1
+    name: StrictStr = "engine"
+    version: StrictStr = "unknown"
+    capabilities: InstanceOf[Capabilities] = Capabilities()
+    concurrency: Count = 1
     """Cases to run at once, in threads, for an engine that idles."""
-    fixed_outputs: bool = False
+    fixed_outputs: StrictBool = False
     """True if tasks run out of the probe's reach, so their outputs are compiled in from `Task.output`."""
 
     @abstractmethod

@@ -5,11 +5,14 @@ import pkgutil
 import shlex
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Final
 
 from loopcheck.adapter import Adapter
 from loopcheck.errors import AdapterError, UsageError
 from loopcheck.plugins import load_object
+from loopcheck_strategies.declared import conform, conformed_attributes
+from loopcheck_strategies.errors import describe_error
 
 _BUNDLED: Final = {
     "reference": "reference:ReferenceAdapter",
@@ -30,8 +33,11 @@ class Engine:
     faults: tuple[str, ...] = ()
     command: str | None = None
     url: str | None = None
+    folder: Path | None = None
+    """Where `command` runs, if not in the current folder."""
 
     def __post_init__(self) -> None:
+        conform(self, Engine)
         if self.command is not None and not self.command.strip():
             raise UsageError("the command to run as an engine is empty")
         if self.command is not None and (self.name or self.faults):
@@ -44,15 +50,19 @@ class Engine:
     def __str__(self) -> str:
         """The options that select this engine. The address is left out, as it may hold a password."""
         if self.command is not None:
-            return shlex.join(["--exec", self.command])
+            return shlex.join(["--exec", self.command if self.folder == Path.cwd() else self._command_in_folder])
         faults = [word for fault in self.faults for word in ("--fault", fault)]
         return shlex.join([*(["--engine", self.name] if self.name else []), *faults])
+
+    @property
+    def _command_in_folder(self) -> str:
+        return f"cd {shlex.quote(str(self.folder))} && {self.command}" if self.folder else str(self.command)
 
     def load(self) -> Adapter:
         if self.command is not None:
             from loopcheck.adapters.process import ProcessAdapter
 
-            return ProcessAdapter(self.command)
+            return ProcessAdapter(self._command_in_folder)
         name = "reference" if self.name is None else self.name
         if name not in _BUNDLED:
             return _instantiate(load_object(name, "engines", _BUNDLED), name)
@@ -77,7 +87,14 @@ def _instantiate(loaded: object, name: str) -> Adapter:
         except UsageError:
             raise
         except Exception as error:
-            raise AdapterError(f"cannot make the adapter {name}: {type(error).__name__}: {error}") from error
+            raise AdapterError(f"cannot make the adapter {name}: {describe_error(error)}") from error
     if not isinstance(loaded, Adapter):
         raise UsageError(f"{name} should be an Adapter, or a class or function that makes one")
-    return loaded
+    return checked_adapter(loaded)
+
+
+def checked_adapter(adapter: object) -> Adapter:
+    if not isinstance(adapter, Adapter):
+        raise UsageError(f"the engine should be an instance of an Adapter, or an engine's name, not {adapter!r}")
+    conformed_attributes(adapter, Adapter)
+    return adapter

@@ -1,8 +1,8 @@
 """Whose fault an error is: the user's, the adapter's or the engine's."""
 
+from loopcheck_strategies.errors import UsageError
 
-class UsageError(Exception):
-    """Bad usage or bad input. The command line prints the message and exits with 2."""
+__all__ = ["AdapterError", "EngineCrash", "EngineHang", "UsageError"]
 
 
 class AdapterError(UsageError):

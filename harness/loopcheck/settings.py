@@ -1,7 +1,6 @@
 """All that decides what a campaign does."""
 
 import math
-import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import Final
 
 from loopcheck.adapter import Adapter
-from loopcheck.engines import Engine
+from loopcheck.engines import Engine, checked_adapter
 from loopcheck.errors import UsageError
 from loopcheck.invariants import BUILT_IN, Invariant
 from loopcheck.plugins import load_object
@@ -47,6 +46,7 @@ class Settings:
             "workers must be 1 or more": self.workers >= 1,
             f"timeout must be more than 0 and at most {_MAX_TIMEOUT}": 0 < self.timeout <= _MAX_TIMEOUT,
             f"max-steps must be between 1 and {MAX_STEPS}": self.max_steps is None or 1 <= self.max_steps <= MAX_STEPS,
+            "invariants must be a list, even of one": not isinstance(self.invariants, str | Invariant),
             "to update a baseline, name its folder with --baseline": bool(self.baseline) or not self.update_baseline,
         }
         for rule, holds in rules.items():
@@ -59,7 +59,7 @@ class Settings:
         return DEFAULT_CASES if self.cases is None and self.seconds is None else self.cases
 
     def load_subject(self) -> Subject:
-        adapter = self.engine.load() if isinstance(self.engine, Engine) else self.engine
+        adapter = self.engine.load() if isinstance(self.engine, Engine) else checked_adapter(self.engine)
         if self.resume_with is None:
             return Subject(adapter, timeout=self.timeout)
         if "cold" not in adapter.capabilities.features:
@@ -89,15 +89,16 @@ class Settings:
         selected = [
             invariant for name, invariant in built_in.items() if name in self.invariants or invariant in self.invariants
         ]
-        own = []
+        own: dict[str, Invariant] = {}
         for wanted in self.invariants:
             if wanted in built_in or wanted in BUILT_IN:
                 continue
             loaded = load_object(wanted, "invariants", built_in) if isinstance(wanted, str) else wanted
-            if not (isinstance(loaded, Invariant) and loaded.check and re.fullmatch(r"[\w-]+", loaded.name)):
-                raise UsageError(f"{wanted} should be an Invariant with a check, named in letters, digits and hyphens")
-            own.append(loaded)
-        return (*(selected or BUILT_IN), *own) if selected or own else BUILT_IN
+            if not (isinstance(loaded, Invariant) and loaded.check):
+                raise UsageError(f"{wanted} should be an Invariant with a check")
+            if loaded.name in built_in or own.setdefault(loaded.name, loaded) != loaded:
+                raise UsageError(f"two invariants are named {loaded.name!r}: give yours another name")
+        return (*(selected or BUILT_IN), *own.values()) if selected or own else BUILT_IN
 
     def engine_options(self) -> str | None:
         """The command-line options that repeat this set-up. None for an adapter object, which no option can name."""

@@ -6,6 +6,7 @@ from typing import Final, Literal, TypeAlias
 
 from loopcheck_strategies.capabilities import Feature
 from loopcheck_strategies.choices import Choices
+from loopcheck_strategies.declared import Count, conform
 from loopcheck_strategies.values import Json, json_type
 from loopcheck_strategies.workflow import Block, Condition, Const, Ref, Step, Subworkflow, Value
 
@@ -42,9 +43,12 @@ class StepMaker:
     """`make(builder, room)` returns steps that number at most `room` with all they contain, or () if none fit."""
 
     make: Make
-    weight: int = 1
+    weight: Count = 1
     needs: frozenset[Feature] = frozenset()
-    min_room: int = 1
+    min_room: Count = 1
+
+    def __post_init__(self) -> None:
+        conform(self, StepMaker)
 
 
 class Builder:

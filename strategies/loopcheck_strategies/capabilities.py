@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias, get_args
 
+from loopcheck_strategies.declared import Ordered, conform
+from loopcheck_strategies.errors import InvalidValue
 from loopcheck_strategies.values import Json
 
 WorkflowFeature: TypeAlias = Literal[
@@ -54,19 +56,18 @@ class Capabilities:
 
     features: frozenset[Feature] = frozenset({"bare"})
     never_inside: Mapping[Feature, frozenset[Feature]] = field(default_factory=dict)
-    options: Mapping[str, tuple[Json, ...]] = field(default_factory=dict)
+    options: Mapping[str, Ordered[Json]] = field(default_factory=dict)
     recorded: frozenset[RecordedKind] = frozenset({"task", "ask"})
     intended: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "features", BASIC_FEATURES.union(self.features))
-        if unknown := self.features.union(self.never_inside, *self.never_inside.values()) - ALL_FEATURES:
-            raise ValueError(f"unknown features {sorted(unknown)}; the features are {sorted(ALL_FEATURES)}")
+        conform(self, Capabilities)
+        object.__setattr__(self, "features", BASIC_FEATURES | self.features)
         if not self.features & {"bare", "by-id"}:
-            raise ValueError("an engine needs a way to take an answer: declare 'bare', 'by-id' or both")
+            raise InvalidValue("an engine needs a way to take an answer: declare 'bare', 'by-id' or both")
         if lacking := [name for name, values in self.options.items() if not values]:
-            raise ValueError(f"option {lacking[0]!r} has no values")
+            raise InvalidValue(f"option {lacking[0]!r} has no values")
 
     def banned_inside(self, container: Feature) -> frozenset[Feature]:
         """A ban on `stop` is for the container's own stops. Any other holds at every depth."""

@@ -5,6 +5,7 @@ from typing import Literal, TypeAlias
 
 from pydantic import StrictBool, StrictInt
 
+from loopcheck_strategies.errors import InvalidValue
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Ask, Name, Workflow
 
@@ -46,5 +47,5 @@ class Case:
     script: Script = field(default_factory=Script)
 
 
-class InvalidCase(ValueError):
+class InvalidCase(InvalidValue):
     """The case is unreadable, or has no single right result."""

@@ -15,6 +15,7 @@ from loopcheck_strategies.capabilities import (
 from loopcheck_strategies.case import Case, InvalidCase, Move, Script, Send, Stray
 from loopcheck_strategies.choices import Choices, SeededChoices
 from loopcheck_strategies.makers import BUILT_IN, TASK, containers, leaves
+from loopcheck_strategies.makers.guard import guarded
 from loopcheck_strategies.oracle import Expected, expect
 from loopcheck_strategies.profile import DEFAULT, Profile
 from loopcheck_strategies.support import run_features, unsupported, value_features
@@ -65,7 +66,8 @@ class Grammar:
         self._always = features & (_NOT_SWARMED | profile.always)
         self._swarm = [(feature, _SWARM_ODDS.get(feature, 0.5)) for feature in sorted(features - self._always)]
         self._banned_inside = {feature: capabilities.banned_inside(feature) for feature in ALL_FEATURES}
-        self._makers = [(maker.needs, [maker] * maker.weight) for maker in (TASK, *profile.makers)]
+        makers = (TASK, *(maker if maker in BUILT_IN else guarded(maker) for maker in profile.makers))
+        self._makers = [(maker.needs, [maker] * maker.weight) for maker in makers]
         self._pools = [[v for v in pool if value_features(v) <= features] for pool in profile.pools.values()]
         self._has_foreign_makers = any(maker not in BUILT_IN for maker in profile.makers)
 
@@ -95,9 +97,7 @@ class Grammar:
         case = Case(
             workflow, Script(builder.answers, self._moves(choices, features), "second-run" in features, options)
         )
-        if self._has_foreign_makers:
-            validate(case)
-        drawn = Drawn.of(case)
+        drawn = _validated(case) if self._has_foreign_makers else Drawn.of(case)
         if not 0 < len(drawn.expected[0].asks) <= self.profile.max_pauses:
             return None
         if self._has_foreign_makers:
@@ -129,6 +129,14 @@ class Grammar:
                 for _ in range(1 + choices.below(4))
             ]
         )
+
+
+def _validated(case: Case) -> Drawn:
+    try:
+        validate(case)
+        return Drawn.of(case)
+    except InvalidCase as problem:
+        raise InvalidCase(f"a step maker of this strategy made an invalid case: {problem}") from None
 
 
 def _loop_or_ask(builder: Builder, room: int) -> Block:

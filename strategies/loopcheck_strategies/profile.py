@@ -2,10 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import Final
+from typing import Annotated, Final
+
+from pydantic import Field, InstanceOf
 
 from loopcheck_strategies.builder import StepMaker
-from loopcheck_strategies.capabilities import ALL_FEATURES, Feature
+from loopcheck_strategies.capabilities import Feature
+from loopcheck_strategies.declared import Count, Ordered, conform
 from loopcheck_strategies.makers import BUILT_IN
 from loopcheck_strategies.values import Json
 
@@ -26,23 +29,16 @@ POOLS: Final[Mapping[str, tuple[Json, ...]]] = {
 class Profile:
     """docs/strategies.md explains each field."""
 
-    max_steps: int = 20
-    max_depth: int = 4
-    max_pauses: int = 12
-    makers: tuple[StepMaker, ...] = BUILT_IN
-    pools: Mapping[str, tuple[Json, ...]] = field(default_factory=lambda: POOLS)
+    max_steps: Annotated[Count, Field(le=MAX_STEPS)] = 20
+    max_depth: Annotated[Count, Field(le=20)] = 4
+    max_pauses: Count = 12
+    makers: Ordered[InstanceOf[StepMaker]] = BUILT_IN
+    pools: Mapping[str, Ordered[Json]] = field(default_factory=lambda: POOLS)
     always: frozenset[Feature] = frozenset()
     never: frozenset[Feature] = frozenset()
 
     def __post_init__(self) -> None:
-        if not 1 <= self.max_steps <= MAX_STEPS:
-            raise ValueError(f"max_steps must be between 1 and {MAX_STEPS}, not {self.max_steps}")
-        if not 1 <= self.max_depth <= 20:
-            raise ValueError(f"max_depth must be between 1 and 20, not {self.max_depth}")
-        if self.max_pauses < 1:
-            raise ValueError(f"max_pauses must be at least 1, not {self.max_pauses}")
-        if unknown := {*self.always, *self.never} - ALL_FEATURES:
-            raise ValueError(f"unknown features {sorted(unknown)}; the features are {sorted(ALL_FEATURES)}")
+        conform(self, Profile)
 
     def with_makers(self, *makers: StepMaker) -> "Profile":
         return replace(self, makers=(*self.makers, *makers))

@@ -87,5 +87,5 @@ def test_the_strategy_composes_with_others():
 
 
 def test_an_unknown_feature_is_refused():
-    with pytest.raises(ValueError, match="unknown features \\['paralel'\\]"):
+    with pytest.raises(ValueError, match="features: 'paralel' should be"):
         Capabilities(frozenset({"bare", "paralel"}))

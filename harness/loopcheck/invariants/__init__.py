@@ -7,6 +7,7 @@ from loopcheck.adapter import Outcome
 from loopcheck.invariants.accounts import check_accounts
 from loopcheck.invariants.flow import check_flow
 from loopcheck.invariants.model import Evidence, Invariant, Signature, Violation
+from loopcheck.invariants.own import check_own
 
 __all__ = ["BUILT_IN", "Evidence", "Invariant", "Signature", "Violation", "judge"]
 
@@ -60,8 +61,7 @@ def judge(evidence: Evidence, invariants: Sequence[Invariant] = BUILT_IN) -> lis
     if invariants is BUILT_IN:
         return violations
     for invariant in invariants:
-        if invariant.check and invariant.applies_to(evidence.capabilities):
-            violations += invariant.check(evidence)
+        violations += check_own(invariant, evidence)
     selected = {invariant.name for invariant in invariants}
     violations = [violation for violation in violations if violation.invariant in selected]
     if violations:

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
 
 from loopcheck.history import History
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case
+from loopcheck_strategies.declared import conform
 from loopcheck_strategies.oracle import Expected
 
 
@@ -73,11 +76,14 @@ class Violation:
 
 @dataclass(frozen=True)
 class Invariant:
-    name: str
+    name: Annotated[str, Field(pattern=r"^[\w-]+$")]
     holds_when: str
     check: Callable[[Evidence], Iterable[Violation]] | None = None
     """None for the built-in invariants, which share one pass over the history."""
     needs_any: frozenset[Feature] = frozenset()
+
+    def __post_init__(self) -> None:
+        conform(self, Invariant)
 
     def applies_to(self, capabilities: Capabilities) -> bool:
         return not self.needs_any or not self.needs_any.isdisjoint(capabilities.features)
