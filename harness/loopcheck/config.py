@@ -6,7 +6,9 @@ from typing import Any, Final
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from loopcheck.engines import Engine
 from loopcheck.errors import UsageError
+from loopcheck.plugins import search_in
 
 _PATHS: Final = ("baseline", "out")
 BUDGET: Final = ("cases", "seconds")
@@ -16,6 +18,7 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, alias_generator=lambda name: name.replace("_", "-"))
 
     engine: str | None = None
+    exec: str | None = None
     cases: int | None = None
     seconds: float | None = None
     seed: int | None = None
@@ -30,7 +33,10 @@ class _Table(BaseModel):
 
 
 def load_config(start: Path) -> dict[str, Any]:
-    """The table in the nearest pyproject.toml at or above `start`. Its paths are relative to that file."""
+    """The table in the nearest pyproject.toml at or above `start`.
+
+    Paths, modules and the command are found from that file's folder. `engine` and `exec` both give an `engine`.
+    """
     candidates = (folder / "pyproject.toml" for folder in (start, *start.parents))
     path = next((path for path in candidates if path.is_file()), None)
     if path is None:
@@ -45,6 +51,14 @@ def load_config(start: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: [tool.loopcheck] {'.'.join(map(str, first['loc']))}: {problem}") from None
     except (OSError, ValueError) as error:
         raise UsageError(f"{path} is not readable as UTF-8 TOML: {error}") from None
+    if "engine" in config and "exec" in config:
+        raise UsageError(f"{path}: [tool.loopcheck] has both engine and exec: keep one")
+    if "exec" in config:
+        config["engine"] = Engine(command=config.pop("exec"), folder=path.parent)
+    elif "engine" in config:
+        config["engine"] = Engine(config["engine"])
+    if "loopcheck" in tools:
+        search_in(path.parent)
     return config | {key: path.parent / config[key] for key in _PATHS if key in config}
 
 

@@ -15,7 +15,7 @@ EngineName: TypeAlias = Annotated[
     Option(
         "--engine",
         metavar="NAME",
-        help="reference (the default), langgraph, graphon, mastra, fastgpt, or your adapter as module:attr.",
+        help="reference (the default), langgraph, graphon, mastra, mastra-evented, fastgpt, or yours as module:attr.",
         rich_help_panel=_ENGINE,
     ),
 ]
@@ -49,12 +49,14 @@ def settings_from(
     name: str | None, faults: list[str] | None, command: str | None, url: str | None, **given: Any
 ) -> "tuple[Settings, Path | None]":
     """The command line laid over `[tool.loopcheck]`: the settings, and the output folder."""
+    from dataclasses import replace
+
     from loopcheck.config import load_config, overlay
     from loopcheck.engines import Engine
     from loopcheck.settings import Settings
 
     chosen = overlay(load_config(Path.cwd()), given)
-    configured_name, out = chosen.pop("engine", None), chosen.pop("out", None)
+    configured, out = chosen.pop("engine", Engine()), chosen.pop("out", None)
     if name is None and command is None and not faults:
-        name = configured_name
+        return Settings(replace(configured, url=url), **chosen), out
     return Settings(Engine(name, tuple(faults or ()), command, url), **chosen), out
