@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from loopcheck.engines import _BUNDLED
 from shorthand import cli, loopcheck_command
 
 FAULT = ("--fault", "falsy-outputs-dropped")
@@ -43,6 +44,8 @@ def test_the_printed_replay_command_works_without_out(tmp_path):
         (["run", "--engine", "nope"], 2, "langgraph"),
         (["run", "--engine", ""], 2, "not one of the engines"),
         (["run", "--engine", "nope:Adapter"], 2, "No module named 'nope'"),
+        (["run", "--engine", "../my/ad.py:A"], 2, "give a module, not a path, as in ad:A"),
+        (["run", "--strategy", "mine.py"], 2, "give a module, not a path, as in mine:attr"),
         (["run", "--engine", "langgraph", *FAULT], 2, "reference engine"),
         (["replay", "absent.json"], 2, "absent.json: No such file"),
         (["selftest", "--seeds", 1, *FAULT], 0, "1 of 1 faults"),
@@ -115,6 +118,17 @@ def test_runs_paused_on_one_build_are_resumed_on_another(tmp_path):
     assert upgrade_to() == 0
     assert upgrade_to("--fault", "cold-resume-restarts") == 1
     assert report(tmp_path / "out")["findings"][0]["invariant"] == "no-restart"
+
+
+@pytest.mark.parametrize("command", [[], ["run"], ["play"]])
+def test_help_shows_no_value_after_a_flag(tmp_path, command):
+    text = cli(*command, "--help", cwd=tmp_path).stdout
+    assert ("--help" in text, "bool" in text.lower()) == (True, False)
+
+
+def test_help_names_every_bundled_engine(tmp_path):
+    text = cli("run", "--help", cwd=tmp_path).stdout
+    assert [name for name in _BUNDLED if name not in text] == []
 
 
 def test_help_imports_nothing_heavy(tmp_path):

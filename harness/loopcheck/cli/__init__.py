@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from loopcheck.cli import audit, bench, play, run, saved_case, selftest, serve
+from loopcheck.cli import audit, bench, flags, play, run, saved_case, selftest, serve
 from loopcheck.errors import UsageError
 from loopcheck.text import printable
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+app = typer.Typer(cls=flags.Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (
     run.run,
     saved_case.replay,
@@ -20,7 +20,7 @@ for command in (
     audit.audit,
     serve.serve,
 ):
-    app.command()(command)
+    app.command(cls=flags.Command)(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -47,9 +47,7 @@ def main() -> None:
     except Exception as error:
         from traceback import format_exc
 
-        from loopcheck_strategies.case import InvalidCase
-
         # Python's own exit code for an exception is 1, which would read as a violation.
-        message = str(error) if isinstance(error, UsageError | InvalidCase) else f"unexpected error\n{format_exc()}"
+        message = str(error) if isinstance(error, UsageError) else f"unexpected error\n{format_exc()}"
         print(f"loopcheck: {printable(message)}", file=sys.stderr)
         sys.exit(2)
