@@ -32,6 +32,16 @@ class KnownCase:
 class Baseline:
     abilities: frozenset[str] = frozenset()
     cases: tuple[KnownCase, ...] = ()
+    engine: str | None = None
+    manifest: Path | None = None
+
+    def require_engine(self, name: str) -> None:
+        """On another engine every known bug would look fixed, and an update would delete it."""
+        if self.engine not in (None, name):
+            raise UsageError(
+                f"{self.manifest} is for the engine {self.engine!r}, not {name!r}: name another folder with --baseline "
+                'or, if the engine was renamed, change "engine" in that file'
+            )
 
 
 @dataclass
@@ -77,7 +87,9 @@ def load_baseline(folder: Path, *, may_be_new: bool = False) -> Baseline:
         manifest = parse(_Manifest, document)
     except InvalidCase as problem:
         raise UsageError(f"{folder / MANIFEST}: {problem}") from None
-    return Baseline(frozenset(manifest.capabilities), tuple(map(_load_known, files)))
+    return Baseline(
+        frozenset(manifest.capabilities), tuple(map(_load_known, files)), manifest.engine, folder / MANIFEST
+    )
 
 
 def _load_known(path: Path) -> KnownCase:

@@ -1,4 +1,5 @@
 import json
+import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -7,6 +8,8 @@ import pytest
 
 from loopcheck import Engine, InvalidCase, UsageError, run
 from loopcheck.adapters.reference import ReferenceAdapter
+from loopcheck.baseline import load_baseline
+from shorthand import loopcheck_command
 
 KNOWN = "iteration-writes-lost"
 
@@ -81,6 +84,18 @@ def test_a_vanished_capability_fails_the_gate(baseline, change, lost):
     report = run(adapter, baseline=baseline, cases=0)
     assert report.verdict == "fail"
     assert lost in report.vanished
+
+
+def test_a_baseline_is_for_one_engine(baseline):
+    with pytest.raises(UsageError, match="is for the engine 'reference', not 'other'"):
+        load_baseline(baseline).require_engine("other")
+
+
+def test_the_same_engine_may_come_at_another_version_or_through_exec(baseline):
+    newer = ReferenceAdapter([KNOWN])
+    newer.version = "99"
+    served = Engine(command=shlex.join(loopcheck_command("serve", "--fault", KNOWN)))
+    assert [run(engine, baseline=baseline, cases=20).verdict for engine in (newer, served)] == ["pass", "pass"]
 
 
 def test_a_baseline_of_format_1_still_works():
