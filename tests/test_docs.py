@@ -1,13 +1,19 @@
 """The manual's examples are run, and its links followed."""
 
+import inspect
 import re
 import shlex
 import shutil
+from dataclasses import fields, is_dataclass
 
 import pytest
 
 import loopcheck
+from loopcheck.history import Breakdown, Delivery, History, Request, Turn
+from loopcheck.probe import TaskRun
+from loopcheck_strategies import workflow
 from loopcheck_strategies.capabilities import ALL_FEATURES, BASIC_FEATURES
+from loopcheck_strategies.oracle import Expected, Occurrence
 from shorthand import ROOT, cli
 
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"), *(ROOT / "reports").rglob("*.md")])
@@ -68,6 +74,33 @@ def test_the_plug_in_examples_are_the_ones_that_are_tested():
     examples = blocks("docs/strategies.md", "python")
     assert len(examples) == 4
     assert [example for example in examples if example not in page("examples/plugins/my_checks.py")] == []
+
+
+def field_names(model):
+    names = [field.name for field in fields(model)] if is_dataclass(model) else model._fields
+    return [name for name in names if name != "kind" or model is Breakdown]
+
+
+def fields_listed(name, heading):
+    """The classes in a section's table, each with the names in its row that are not in brackets."""
+    section = page(name).partition(f"# {heading}\n")[2].partition("\n#")[0]
+    rows = re.findall(r"^\| `(\w+)` \|.*?([^|]*) \|$", section, re.M)
+    return {model: re.findall(r"`(\w+)`", re.sub(r"\(.*?\)", "", row)) for model, row in rows}
+
+
+def test_the_table_of_workflow_classes_is_complete():
+    models = [
+        model for _, model in inspect.getmembers(workflow, inspect.isclass) if model.__module__ == workflow.__name__
+    ]
+    assert fields_listed("docs/adapters.md", "The workflow") == {one.__name__: field_names(one) for one in models}
+    kinds = dict(re.findall(r'^\| `(\w+)` \| `"(\w+)"` \|', page("docs/adapters.md"), re.M))
+    assert kinds == {one.__name__: fields(one)[0].default for one in models if "kind" in one.__annotations__}
+
+
+def test_the_table_of_evidence_is_complete():
+    models = [loopcheck.Evidence, History, Turn, Request, Delivery, TaskRun, Breakdown, Expected, Occurrence]
+    expected = {one.__name__: field_names(one) for one in [*models, loopcheck.Violation]}
+    assert fields_listed("docs/strategies.md", "What a check sees and gives") == expected
 
 
 def test_every_feature_is_explained():
