@@ -100,7 +100,10 @@ def check(case: Case, engine: Adapter | Engine | str = "reference", **settings: 
 def cases(
     engine: Adapter | Capabilities | Engine | str = "reference", strategy: Profile | str = "default"
 ) -> "SearchStrategy[Case]":
-    """A Hypothesis strategy of cases that this engine can run."""
+    """A Hypothesis strategy of cases that this engine can run.
+
+    Use `@settings(deadline=None)` on a test that calls `check`: a slow engine, or shrinking, outlasts the default.
+    """
     from loopcheck_strategies import hypothesis_driver
 
     profile = Settings(strategy=strategy).load_profile()

@@ -60,6 +60,13 @@ def test_the_property_finds_the_toy_engines_bug(shell, tmp_path):
     assert "ConformanceError: variable-preserved" in shell("pytest test_property.py").stdout
 
 
+def test_every_property_in_the_docs_turns_the_deadline_off():
+    pages = [path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/**/*.md"))]
+    properties = [block for page in pages for block in blocks(page, "python") if "@given" in block]
+    assert properties
+    assert [block for block in properties if "deadline=None" not in block] == []
+
+
 def test_every_option_of_the_plugin_is_documented():
     options = re.findall(r'"(--loopcheck-[a-z-]+)"', (ROOT / "harness/loopcheck/pytest_plugin.py").read_text())
     assert {option for option in options if f"`{option}`" in GATE} == set(options) != set()
