@@ -47,6 +47,18 @@ def pickled(settings: Settings) -> bytes:
         raise UsageError(f"workers need an adapter, strategy and invariants that can be pickled: {error}") from None
 
 
+def _unpickled(settings: bytes) -> Settings:
+    try:
+        loaded: Settings = pickle.loads(settings)
+    except Exception as error:
+        raise UsageError(
+            f"a worker cannot load the adapter, strategy or invariants: {type(error).__name__}: {error}\n"
+            "Define them in a module that workers can import by name. A notebook is no such module, "
+            "nor is a test file under pytest's --import-mode=importlib, unless `pythonpath` has the root folder."
+        ) from None
+    return loaded
+
+
 def start_workers(bench: Workbench, settings: bytes) -> Workers:
     if bench.settings.scheduler:
         return _DaskWorkers(bench.settings.scheduler, settings)
@@ -154,7 +166,7 @@ _benches: dict[tuple[str, int], Workbench] = {}
 def _run_remotely(campaign: str, settings: bytes, batch: Batch) -> BatchResult:
     key = (campaign, threading.get_ident())
     if key not in _benches:
-        _benches[key] = Workbench(pickle.loads(settings))
+        _benches[key] = Workbench(_unpickled(settings))
     return _benches[key].run(batch)
 
 
