@@ -14,7 +14,7 @@ from loopcheck.finding import Finding, investigate
 from loopcheck.known import first_covering
 from loopcheck.report import Report
 from loopcheck.reporting import narrative
-from loopcheck.reporting.folder import DEFAULT_FOLDER, save_cases
+from loopcheck.reporting.folder import DEFAULT_FOLDER, save_cases, withdraw_reports
 from loopcheck.reporting.recording import Recording
 from loopcheck.settings import Settings
 from loopcheck_strategies.capabilities import Capabilities
@@ -43,7 +43,10 @@ def make_settings(engine: Adapter | Engine | str, **settings: Any) -> Settings:
 
 def run(engine: Adapter | Engine | str = "reference", *, out: Path | str | None = None, **settings: Any) -> Report:
     """Run a campaign. The keywords are the fields of `Settings`, and `out` is a folder for the reports."""
-    return Recording(make_settings(engine, **settings), None if out is None else Path(out)).run()
+    folder = None if out is None else Path(out)
+    if folder:
+        withdraw_reports(folder)  # before the settings, which may be refused
+    return Recording(make_settings(engine, **settings), folder).run()
 
 
 @contextmanager

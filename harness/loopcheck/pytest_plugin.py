@@ -22,6 +22,15 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
     add("--loopcheck-replay", metavar="CASE.json", help="Run this saved case instead of a campaign.")
 
 
+def pytest_sessionstart(session: "pytest.Session") -> None:
+    """A test file whose adapter cannot be made fails in collection, before any suite could clear the folder."""
+    config, option = session.config, session.config.option
+    if option.loopcheck_out and not (option.collectonly or option.loopcheck_replay or hasattr(config, "workerinput")):
+        from loopcheck.reporting.folder import withdraw_reports
+
+        withdraw_reports(config.invocation_params.dir / option.loopcheck_out)
+
+
 def pytest_terminal_summary(terminalreporter: "pytest.TerminalReporter") -> None:
     """Summaries travel on the items' reports, which is how they get here from pytest-xdist's workers."""
     summaries = {

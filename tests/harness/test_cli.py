@@ -82,6 +82,14 @@ def test_out_does_not_overwrite_someone_elses_report(tmp_path):
     assert (done.returncode, (tmp_path / "junit.xml").read_text()) == (2, "mine")
 
 
+@pytest.mark.parametrize("mistake", [("--engine", "nope:Adapter"), ("--cases", -1, "--out", "out")])
+def test_a_run_that_cannot_start_leaves_no_earlier_report(tmp_path, mistake):
+    (tmp_path / "pyproject.toml").write_text('[tool.loopcheck]\ncases = 30\nout = "out"\n')
+    assert cli("run", cwd=tmp_path).returncode == 0
+    assert cli("run", *mistake, cwd=tmp_path).returncode == 2
+    assert {path.name for path in (tmp_path / "out").iterdir()} == {"cases", ".written-by-loopcheck.json"}
+
+
 def test_pyproject_gives_defaults_and_seconds_alone_lifts_the_count(tmp_path):
     (tmp_path / "pyproject.toml").write_text('[tool.loopcheck]\ncases = 1\nseed = 9\nout = "out"\n', "utf-8-sig")
     (tmp_path / "deeper").mkdir()

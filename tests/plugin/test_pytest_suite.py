@@ -191,6 +191,16 @@ def test_bad_arguments_stop_collection(project, arguments, complaint):
     assert complaint in project.collection_errors
 
 
+def test_an_adapter_that_cannot_be_made_leaves_no_green_report(project):
+    project.write("TestMine = loopcheck.suite(Mine())")
+    project.run("--loopcheck-out", "out")
+    project.run("--loopcheck-out", "out", "--collect-only")
+    assert project.report()["verdict"] == "pass"
+    project.write('TestMine = loopcheck.suite(Mine("no-such-fault"))')
+    assert project.run("--loopcheck-out", "out") == pytest.ExitCode.INTERRUPTED
+    assert not (project.path / "out/report.json").exists()
+
+
 def test_options_win_over_keywords_which_win_over_the_configuration(project):
     project.pytester.makepyprojecttoml('[tool.loopcheck]\ncases = 21\nseed = 1\nout = "out"\nbaseline = "nowhere"')
     project.write("TestMine = loopcheck.suite(seed=2, baseline=None)")

@@ -147,3 +147,19 @@ def test_a_broken_adapter_leaves_no_green_report(tmp_path):
     with pytest.raises(loopcheck.AdapterError):
         loopcheck.run(adapter, out=tmp_path)
     says_everywhere(tmp_path, "did not finish")
+
+
+@pytest.mark.parametrize("mistake", [{"engine": "nope:Adapter"}, {"cases": -1}, {"baseline": "nowhere"}])
+def test_a_campaign_that_cannot_start_leaves_no_green_report(tmp_path, mistake):
+    loopcheck.run(cases=30, out=tmp_path)
+    with pytest.raises(loopcheck.UsageError):
+        loopcheck.run(out=tmp_path, **mistake)
+    assert not list(tmp_path.glob("[!.]*.*"))
+
+
+def test_a_file_that_took_the_place_of_a_report_is_kept(tmp_path):
+    loopcheck.run(cases=30, out=tmp_path)
+    (tmp_path / "junit.xml").write_text("mine")
+    with pytest.raises(loopcheck.UsageError, match="not written by loopcheck"):
+        loopcheck.run(out=tmp_path)
+    assert {path.name: path.read_text() for path in tmp_path.glob("[!.]*.*")} == {"junit.xml": "mine"}

@@ -33,10 +33,13 @@ def run(
     timeout: Timeout = None,
 ) -> None:
     """Run random workflows with pauses on an engine, and shrink what fails."""
-    from loopcheck.reporting.folder import DEFAULT_FOLDER
+    from loopcheck.config import load_config
+    from loopcheck.reporting.folder import DEFAULT_FOLDER, withdraw_reports
     from loopcheck.reporting.recording import Recording
     from loopcheck.reporting.terminal import Terminal
 
+    if folder := out or load_config(Path.cwd()).get("out"):
+        withdraw_reports(folder)  # before the settings, which may be refused
     settings, out = settings_from(
         engine,
         faults,

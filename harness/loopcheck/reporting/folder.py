@@ -27,19 +27,28 @@ def save_cases(folder: Path, finding: Finding) -> list[str]:
     return paths
 
 
+def withdraw_reports(folder: Path) -> None:
+    """Remove an earlier run's reports, so that a run that fails to start, or is killed, leaves no stale pass."""
+    digests = _read_manifest(folder)
+    for name in _REPORTS:
+        _remove_if_ours(folder, name, digests)
+
+
 class OutputFolder:
     def __init__(self, path: Path) -> None:
         """Fails at once, rather than after the campaign, if the reports could not be written."""
         self.path = path
-        self._digests = self._read_manifest()
+        withdraw_reports(path)
         for name in _REPORTS:
-            if (path / name).exists() and name not in self._digests:
-                raise UsageError(f"{path / name} was not written by loopcheck: move it, or name another folder")
-        self._note(dict.fromkeys(_REPORTS, "") | self._digests)
+            if (path / name).exists():
+                raise UsageError(
+                    f"{path / name} was not written by loopcheck, or was edited since: move it, or name another folder"
+                )
+        self._note(_read_manifest(path))
 
     def add(self, finding: Finding) -> list[str]:
         names = save_cases(self.path, finding)
-        self._note(self._digests | {name: self._digest(name) for name in names})
+        self._claim(*names)
         return names
 
     def write(self, report: Report) -> None:
@@ -47,11 +56,10 @@ class OutputFolder:
         (self.path / "cases").mkdir(exist_ok=True)
         for name, text in self._render(report).items():
             write_atomically(self.path / name, text)
+            self._claim(name)
         for file in (self.path / "cases").glob("*.json"):
-            name = f"cases/{file.name}"
-            # A case that someone has edited is theirs now.
-            if name not in current and name in self._digests and self._digests[name] == self._digest(name):
-                file.unlink()
+            if (name := f"cases/{file.name}") not in current:
+                _remove_if_ours(self.path, name, self._digests)
         self._note({name: digest for name, digest in self._digests.items() if name in current or name in _REPORTS})
 
     def _render(self, report: Report) -> dict[str, str]:
@@ -67,15 +75,30 @@ class OutputFolder:
             "summary.md": render_markdown(report, self.path),
         }
 
-    def _digest(self, name: str) -> str:
-        return hashlib.sha256((self.path / name).read_bytes()).hexdigest()
+    def _claim(self, *names: str) -> None:
+        self._note(self._digests | {name: _digest(self.path / name) for name in names})
 
     def _note(self, digests: dict[str, str]) -> None:
         self._digests = digests
         write_atomically(self.path / _MANIFEST, json.dumps(digests, indent=1))
 
-    def _read_manifest(self) -> dict[str, str]:
-        try:
-            return dict(json.loads((self.path / _MANIFEST).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return {}
+
+def _read_manifest(folder: Path) -> dict[str, str]:
+    try:
+        return dict(json.loads((folder / _MANIFEST).read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
+
+
+def _digest(file: Path) -> str:
+    return hashlib.sha256(file.read_bytes()).hexdigest()
+
+
+def _remove_if_ours(folder: Path, name: str, digests: dict[str, str]) -> None:
+    """A file that someone has edited is theirs now."""
+    file = folder / name
+    try:
+        if name in digests and file.is_file() and digests[name] == _digest(file):
+            file.unlink()
+    except OSError as error:
+        raise UsageError(f"cannot remove {file}: {error.strerror}") from None
