@@ -37,6 +37,12 @@ class ExitsOnce(ReferenceAdapter):
         return super().open(workflow, probe, options, saved)
 
 
+class RateLimited(ReferenceAdapter):
+    def open(self, workflow, probe, options, saved):
+        probe.wait(3)
+        return super().open(workflow, probe, options, saved)
+
+
 class Odd(ReferenceAdapter, Session):
     """Reads values that JSON cannot carry, and replies with the clock."""
 

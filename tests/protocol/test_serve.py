@@ -66,6 +66,11 @@ def test_a_campaign_goes_on_after_the_process_exits(tmp_path, monkeypatch):
     assert "exited with status 3" in finding.violation.sentence
 
 
+def test_waiting_for_a_rate_limit_is_no_hang():
+    with served("--engine served_adapters:RateLimited") as adapter:
+        assert loopcheck.examine(Case(TWO_ASKS), adapter, timeout=2).violations == []
+
+
 def test_odd_values_the_clock_and_errors_cross_the_wire():
     probe = Probe(lambda task: (2.0, 3))
     probe.seconds = 10.0

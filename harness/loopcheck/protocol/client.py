@@ -55,9 +55,9 @@ class Client:
             raise (EngineCrash if reply.type == "crash" else AdapterError)(reply.message)
         return reply
 
-    def _converse(self, message: wire.ToEngine, deadline: float) -> tuple[bytes, wire.FromEngine]:
+    def _converse(self, request: wire.ToEngine, deadline: float) -> tuple[bytes, wire.FromEngine]:
+        self.child.send(wire.TO_ENGINE.dump_json(request))
         while True:
-            self.child.send(wire.TO_ENGINE.dump_json(message))
             while not (line := self.child.receive(deadline)).strip():
                 pass
             if not self._engine:
@@ -66,10 +66,14 @@ class Client:
                 reply = wire.FROM_ENGINE.validate_json(line)
             except ValidationError as error:
                 raise EngineCrash(f"ProtocolError: {explain(line, error)}") from None
-            if not (isinstance(reply, wire.TaskReport) and self.probe):
+            if isinstance(reply, wire.TaskReport) and self.probe:
+                output = self.probe.task(reply.step, [wire.from_read(read) for read in reply.saw], reply.lane)
+                self.child.send(wire.TO_ENGINE.dump_json(wire.Output(output, self.probe.seconds)))
+            elif isinstance(reply, wire.Wait) and self.probe:
+                self.probe.waited += reply.seconds
+                deadline += reply.seconds
+            else:
                 return line, reply
-            output = self.probe.task(reply.step, [wire.from_read(read) for read in reply.saw], reply.lane)
-            message = wire.Output(output, self.probe.seconds)
 
     def _refuse_other_version(self, line: bytes) -> None:
         """Checked before the rest of the line, which another version may shape differently."""

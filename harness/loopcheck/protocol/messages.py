@@ -160,6 +160,14 @@ class TaskReport:
 
 
 @dataclass(slots=True)
+class Wait:
+    """The program is about to sleep, say for a rate limit, and this long does not count as a hang. It gets no reply."""
+
+    type: Literal["wait"] = field(default="wait", kw_only=True)
+    seconds: Annotated[float, Field(ge=0, le=1e9)]
+
+
+@dataclass(slots=True)
 class Failure:
     """In place of any reply: `crash` if the engine raised, which is a finding, or `error` if the adapter is broken."""
 
@@ -168,7 +176,7 @@ class Failure:
 
 
 ToEngine: TypeAlias = Hello | Open | Start | Resume | Save | ReadRecord | Close | WriteExport | Output
-FromEngine: TypeAlias = Engine | Ok | OutcomeReply | Saved | RecordReply | ExportReply | TaskReport | Failure
+FromEngine: TypeAlias = Engine | Ok | OutcomeReply | Saved | RecordReply | ExportReply | TaskReport | Wait | Failure
 
 # An unknown field is most likely a misspelt one, whose default would give a false finding.
 _CONFIG = ConfigDict(extra="forbid")

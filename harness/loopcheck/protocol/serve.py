@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import traceback
+from collections.abc import Callable
 from functools import cache, lru_cache, partial
 from typing import BinaryIO
 
@@ -45,6 +46,17 @@ def serve(adapter: Adapter) -> None:
         server.close_session()
 
 
+class _RemoteProbe(Probe):
+    def __init__(self, perform: Callable[[TaskRun], tuple[Json, float]], announce: Callable[[float], None]) -> None:
+        super().__init__(perform)
+        self._announce = announce
+
+    def wait(self, seconds: float) -> None:
+        if seconds > 0:
+            self._announce(seconds)
+        super().wait(seconds)
+
+
 class _Server:
     def __init__(self, adapter: Adapter, requests: BinaryIO, replies: BinaryIO) -> None:
         self._adapter = adapter
@@ -68,9 +80,12 @@ class _Server:
         if session:
             session.close()
 
-    def _exchange(self, line: bytes) -> bytes:
+    def _send(self, line: bytes) -> None:
         self._replies.write(line + b"\n")
         self._replies.flush()
+
+    def _exchange(self, line: bytes) -> bytes:
+        self._send(line)
         return self._requests.readline()
 
     def _reply_to(self, line: bytes) -> bytes:
@@ -128,7 +143,11 @@ class _Server:
         return wire.OutcomeReply(outcome.status, outcome.pending, outcome.replies, outcome.error)
 
     def _new_probe(self) -> Probe:
-        return Probe(partial(self._report, self._opened))
+        return _RemoteProbe(partial(self._report, self._opened), self._announce_wait)
+
+    def _announce_wait(self, seconds: float) -> None:
+        with self._turn:
+            self._send(wire.FROM_ENGINE.dump_json(wire.Wait(seconds)))
 
     def _report(self, opened: int, task: TaskRun) -> tuple[Json, float]:
         report = wire.TaskReport(task.step, [wire.to_read(seen) for seen in task.saw], list(task.lane))
