@@ -3,11 +3,12 @@
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
+from functools import partial
 from typing import Final
 
 from loopcheck.baseline import Baseline, KnownCase, load_baseline, save_baseline, vanished
-from loopcheck.batch import Batch, BatchResult, Workbench
+from loopcheck.batch import Batch, BatchResult
 from loopcheck.events import Event, Progressed, Started
 from loopcheck.examiner import Examination
 from loopcheck.families import could_explain, group, same_but_for_container
@@ -20,7 +21,14 @@ from loopcheck.report import Replayed, Report
 from loopcheck.search import Search
 from loopcheck.settings import Settings
 from loopcheck.smoke import smoke_test
-from loopcheck.workers import pickled, start_workers
+from loopcheck.workers import (
+    Interrupted,
+    InterruptibleBench,
+    InterruptibleExaminer,
+    Interruption,
+    pickled,
+    start_workers,
+)
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.support import unsupported
 
@@ -45,8 +53,10 @@ class Campaign:
         self._baseline = load_baseline(folder, may_be_new=settings.update_baseline) if folder else Baseline()
         # Before the adapter is used, and holds caches and connections.
         self._for_workers = pickled(settings) if settings.workers > 1 or settings.scheduler else b""
-        bench = self._bench = Workbench(settings, lambda: self._interrupted)
-        self._ledger = Ledger(bench.examiner, listener, lambda: self._interrupted)
+        self._interruption = Interruption()
+        bench = self._bench = InterruptibleBench(settings, self._interruption)
+        self._examiner = InterruptibleExaminer(bench.examiner, self._interruption)
+        self._ledger = Ledger(self._examiner, listener, lambda: self._interrupted)
         self.report = Report(
             bench.adapter.name,
             bench.adapter.version,
@@ -58,17 +68,20 @@ class Campaign:
         )
 
     def interrupt(self) -> None:
-        """Finish the cases under way, keep their findings, and stop. Safe in a signal handler."""
+        """Drop the cases under way, keep all that was found, and stop. In a signal handler, call it last."""
         self._interrupted = True
+        self._interruption.request()
 
     def run(self) -> Report:
         settings, report = self._settings, self.report
         try:
             self._emit(Started(report.engine, report.version, settings.seed, settings.case_limit, settings.seconds))
-            smoke_test(self._bench.examiner)
+            with suppress(Interrupted):
+                self._interruption.run(lambda: smoke_test(self._examiner))
             self._replay_baseline()
-            with closing(start_workers(self._bench, self._for_workers)) as workers:
-                self._search_in_rounds(Search(workers, self._bench.adapter.concurrency, self._should_stop))
+            if not self._interrupted:
+                with closing(start_workers(self._bench, self._for_workers, self._interruption)) as workers:
+                    self._search_in_rounds(Search(workers, self._bench.adapter.concurrency, self._should_stop))
         finally:
             report.seconds = time.time() - self._started
             self._settle_findings()
@@ -121,7 +134,7 @@ class Campaign:
         self._consider(result)
 
     def _replay(self, known: KnownCase) -> Examination | None:
-        examiner, drawn = self._bench.examiner, Drawn.of(known.case)
+        examiner, drawn = self._examiner, Drawn.of(known.case)
         replayed = Replayed(known.path, known.signature.invariant, None, None)
         self.report.baseline.append(replayed)
         if reason := unsupported(known.case, drawn.expected, examiner.capabilities):
@@ -130,7 +143,10 @@ class Campaign:
         if all(invariant.name != replayed.invariant for invariant in examiner.invariants):
             return None
         for _ in range(3):
-            examination = examiner.examine(drawn)
+            try:
+                examination = examiner.examine(drawn)
+            except Interrupted:
+                return None
             if violation := examination.shows(known.signature):
                 replayed.finding = Finding.unshrunk(examination, violation, 0, "flaky" if known.flaky else "steady")
                 replayed.finding.bug = known.bug
@@ -169,7 +185,13 @@ class Campaign:
     def _consider(self, result: BatchResult) -> None:
         for suspect in result.suspects:
             for violation in suspect.violations:
-                self._ledger.consider(suspect.number, suspect.examination, violation, suspect.traits)
+                consider = partial(
+                    self._ledger.consider, suspect.number, suspect.examination, violation, suspect.traits
+                )
+                try:
+                    consider()
+                except Interrupted:
+                    consider()  # now the ledger takes the case as it is, and runs nothing
 
     def _record_death(self, number: int, known: tuple[KnownBug, ...]) -> None:
         """Not shrunk, since running the case here would take this process down too."""

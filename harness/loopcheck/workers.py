@@ -1,4 +1,7 @@
-"""Where batches run: in this process, in worker processes or on a Dask cluster. Results come back in order."""
+"""Where batches run: in this process, in worker processes or on a Dask cluster. Results come back in order.
+
+Wherever they run, an interruption drops the cases under way and keeps those that have ended.
+"""
 
 import atexit
 import multiprocessing
@@ -8,17 +11,133 @@ import signal
 import threading
 import uuid
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import Any, TypeAlias
+from contextlib import suppress
+from functools import partial
+from multiprocessing.connection import Connection, wait
+from typing import Any, Final, TypeAlias, TypeVar
 
 from loopcheck.batch import Batch, BatchResult, Workbench
 from loopcheck.engines import require_extra
 from loopcheck.errors import UsageError
+from loopcheck.examiner import Examination, Examiner
+from loopcheck.history import History
+from loopcheck.invariants import Evidence
+from loopcheck.known import KnownBug
 from loopcheck.settings import Settings
+from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.shrinker import StopShrinking
 
 Promise: TypeAlias = Callable[[], BatchResult]
+
+_Result = TypeVar("_Result")
+_POLL_SECONDS: Final = 0.1
+_CAN_SIGNAL_THREADS: Final = hasattr(signal, "pthread_kill")
+
+
+class Interrupted(StopShrinking):
+    """The case was dropped. A shrinker that meets this keeps its smallest case so far."""
+
+
+class Interruption:
+    """Stops waiting for cases, even those that hang."""
+
+    def __init__(self) -> None:
+        self.requested = False
+        self._main_thread_in_case = False
+
+    def request(self) -> None:
+        """From a signal handler, this raises into the main thread's case, as nothing else ends a blocking call."""
+        self.requested = True
+        if self._main_thread_in_case and threading.current_thread() is threading.main_thread():
+            self._main_thread_in_case = False
+            raise KeyboardInterrupt
+
+    def run(self, case: Callable[[], _Result]) -> _Result:
+        in_main = _CAN_SIGNAL_THREADS and threading.current_thread() is threading.main_thread()
+        try:
+            result = self._run_here(case) if in_main else self._run_aside(case)
+            if not self.requested:
+                return result
+        except BaseException:
+            if not self.requested:
+                raise
+        # An engine may make anything of being interrupted, so neither its result nor its error is evidence.
+        raise Interrupted
+
+    def wait_for(self, future: "Future[Any]") -> bool:
+        """Whether it ended before the interruption."""
+        while not self.requested:
+            with suppress(TimeoutError):
+                future.exception(_POLL_SECONDS)
+                return True
+        return False
+
+    def _run_here(self, case: Callable[[], _Result]) -> _Result:
+        try:
+            self._main_thread_in_case = True
+            if self.requested:
+                raise Interrupted
+            return case()
+        finally:
+            self._main_thread_in_case = False
+
+    def _run_aside(self, case: Callable[[], _Result]) -> _Result:
+        """No signal reaches this thread, so the case gets one that can be left behind."""
+        future: Future[_Result] = Future()
+
+        def call() -> None:
+            try:
+                future.set_result(case())
+            except BaseException as error:
+                future.set_exception(error)
+
+        if not self.requested:
+            threading.Thread(target=call, daemon=True).start()
+        if not self.wait_for(future):
+            raise Interrupted
+        return future.result()
+
+
+class InterruptibleExaminer(Examiner):
+    """Raises `Interrupted` in place of an examination."""
+
+    def __init__(self, plain: Examiner, interruption: Interruption) -> None:
+        super().__init__(plain.subject, plain.invariants)
+        self._interruption = interruption
+
+    def examine(self, drawn: Drawn) -> Examination:
+        return self._interruption.run(partial(super().examine, drawn))
+
+    def with_timeout(self, seconds: float) -> Examiner:
+        return InterruptibleExaminer(super().with_timeout(seconds), self._interruption)
+
+
+class _Dropped(Examination):
+    pass
+
+
+class _BatchExaminer(InterruptibleExaminer):
+    """Raising would lose what the batch's other cases found."""
+
+    def examine(self, drawn: Drawn) -> Examination:
+        try:
+            return super().examine(drawn)
+        except Interrupted:
+            return _Dropped(drawn, Evidence(drawn.case, drawn.expected, History(), self.capabilities), [])
+
+
+class InterruptibleBench(Workbench):
+    def __init__(self, settings: Settings, interruption: Interruption) -> None:
+        super().__init__(settings, lambda: interruption.requested)
+        self.examiner = _BatchExaminer(self.examiner, interruption)
+
+    def tally(self, result: BatchResult, number: int, examination: Examination, known: tuple[KnownBug, ...]) -> None:
+        if not isinstance(examination, _Dropped):
+            super().tally(result, number, examination, known)
 
 
 class WorkerDied(Exception):
@@ -59,12 +178,13 @@ def _unpickled(settings: bytes) -> Settings:
     return loaded
 
 
-def start_workers(bench: Workbench, settings: bytes) -> Workers:
+def start_workers(bench: Workbench, settings: bytes, interruption: Interruption | None = None) -> Workers:
+    interruption = interruption or Interruption()
     if bench.settings.scheduler:
-        return _DaskWorkers(bench.settings.scheduler, settings)
+        return _DaskWorkers(bench.settings.scheduler, settings, interruption)
     if bench.settings.workers > 1:
-        return _ProcessWorkers(bench.settings.workers, settings)
-    return _BackgroundWorkers(bench) if bench.adapter.concurrency > 1 else _InlineWorker(bench)
+        return _ProcessWorkers(bench.settings.workers, settings, interruption)
+    return _BackgroundWorkers(bench, interruption) if bench.adapter.concurrency > 1 else _InlineWorker(bench)
 
 
 class _InlineWorker(Workers):
@@ -80,26 +200,32 @@ class _BackgroundWorkers(Workers):
 
     window = 16
 
-    def __init__(self, bench: Workbench) -> None:
+    def __init__(self, bench: Workbench, interruption: Interruption) -> None:
         self._bench = bench
+        self._interruption = interruption
         self._pool = ThreadPoolExecutor(3)
 
     def submit(self, batch: Batch) -> Promise:
         return self._pool.submit(self._bench.run, batch).result
 
     def close(self) -> None:
+        self._interruption.request()
         self._pool.shutdown(cancel_futures=True)
 
 
 class _ProcessWorkers(Workers):
-    def __init__(self, count: int, settings: bytes) -> None:
+    def __init__(self, count: int, settings: bytes, interruption: Interruption) -> None:
         self.window = 4 * count
         self._count = count
         self._settings = settings
-        self._pool = self._new_pool()
+        self._interruption = interruption
+        self._start()
 
-    def _new_pool(self) -> ProcessPoolExecutor:
-        return ProcessPoolExecutor(self._count, multiprocessing.get_context("spawn"), _prepare_worker)
+    def _start(self) -> None:
+        # Closing this pipe interrupts every worker, even one that is still starting.
+        self._watched, self._go_on = multiprocessing.Pipe(duplex=False)
+        context = multiprocessing.get_context("spawn")
+        self._pool = ProcessPoolExecutor(self._count, context, _prepare_worker, (self._watched,))
 
     def submit(self, batch: Batch) -> Promise:
         try:
@@ -108,6 +234,8 @@ class _ProcessWorkers(Workers):
             future = None
 
         def result() -> BatchResult:
+            if future and not self._interruption.wait_for(future):
+                self._go_on.close()
             if future is None or isinstance(future.exception(), BrokenProcessPool):
                 raise WorkerDied
             return future.result()
@@ -116,14 +244,16 @@ class _ProcessWorkers(Workers):
 
     def restart(self) -> None:
         self.close()
-        self._pool = self._new_pool()
+        self._start()
 
     def close(self) -> None:
+        self._go_on.close()
         self._pool.shutdown(cancel_futures=True)
+        self._watched.close()
 
 
 class _DaskWorkers(Workers):
-    def __init__(self, address: str, settings: bytes) -> None:
+    def __init__(self, address: str, settings: bytes, interruption: Interruption) -> None:
         require_extra("distributed", "dask")
         import distributed
 
@@ -134,6 +264,8 @@ class _DaskWorkers(Workers):
             raise UsageError(f"cannot reach a Dask scheduler at {address}: {error}") from None
         self._killed_worker = dask.KilledWorker
         self._settings = settings
+        self._interruption = interruption
+        self._workers_told = False
         self._campaign = uuid.uuid4().hex
         try:
             self._client.wait_for_workers(1, timeout=60)
@@ -146,6 +278,9 @@ class _DaskWorkers(Workers):
         future = self._client.submit(_run_remotely, self._campaign, self._settings, batch, pure=False)
 
         def result() -> BatchResult:
+            if not (self._interruption.wait_for(future) or self._workers_told):
+                self._workers_told = True
+                self._client.run(_interrupt, self._campaign, on_error="ignore")
             try:
                 done: BatchResult = future.result()
             except self._killed_worker:
@@ -161,27 +296,40 @@ class _DaskWorkers(Workers):
 
 # An adapter is made once for each campaign and thread, since it need not be safe to share.
 _benches: dict[tuple[str, int], Workbench] = {}
+_interruptions: defaultdict[str, Interruption] = defaultdict(Interruption)
 
 
 def _run_remotely(campaign: str, settings: bytes, batch: Batch) -> BatchResult:
     key = (campaign, threading.get_ident())
     if key not in _benches:
-        _benches[key] = Workbench(_unpickled(settings))
+        _benches[key] = InterruptibleBench(_unpickled(settings), _interruptions[campaign])
     return _benches[key].run(batch)
 
 
+def _interrupt(campaign: str) -> None:
+    _interruptions[campaign].request()
+
+
 def _close_benches(campaign: str) -> None:
+    _interruptions.pop(campaign, Interruption()).request()
     for key in [key for key in _benches if key[0] == campaign]:
         _benches.pop(key).close()
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(watched: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent decides
     atexit.register(_close_benches, "")
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    interruption = _interruptions[""]
+    if _CAN_SIGNAL_THREADS:
+        signal.signal(signal.SIGUSR1, lambda *_: interruption.request())
+    threading.Thread(target=_follow_parent, args=(watched, interruption), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
+def _follow_parent(watched: Connection, interruption: Interruption) -> None:
+    wait([watched])
+    interruption.request()
+    if _CAN_SIGNAL_THREADS:
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

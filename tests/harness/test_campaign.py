@@ -1,3 +1,9 @@
+import os
+import signal
+import threading
+import time
+from contextlib import ExitStack
+
 import misbehaving
 import pytest
 from hypothesis import given, settings
@@ -5,7 +11,10 @@ from hypothesis import given, settings
 import loopcheck
 from loopcheck import AdapterError, Engine, UsageError, cases, check, run
 from loopcheck.adapters.reference import ReferenceAdapter
+from loopcheck.campaign import Campaign
 from loopcheck.reporting.narrative import bug_report
+from loopcheck.reporting.recording import Recording
+from loopcheck.settings import Settings
 from loopcheck_strategies.workflow import Ask
 from shorthand import case_of
 
@@ -80,6 +89,67 @@ def test_a_case_that_always_kills_its_worker_is_a_finding():
     report = run(misbehaving.DiesOnTrue(), cases=3, workers=2, strategy=profile, corpus=False)
     assert report.cases == 3
     assert "kills its worker" in report.findings[0].violation.sentence
+
+
+class Signalled(misbehaving.Meddling):
+    """Gets Ctrl-C in its nth resume, and reports that as a crash."""
+
+    def __init__(self, nth):
+        super().__init__(["falsy-outputs-dropped"])
+        self.left = nth
+
+    def on_resume(self, answers):
+        self.left -= 1
+        if self.left == 0:
+            try:
+                signal.raise_signal(signal.SIGINT)
+            except KeyboardInterrupt:
+                raise loopcheck.EngineCrash("Cancelled: by a signal") from None
+
+
+def test_wherever_a_signal_lands_it_neither_loses_nor_invents_a_finding():
+    found = []
+    for nth in range(1, 60):
+        recording = Recording(Settings(Signalled(nth)), None)
+        recording.run_until_signalled()
+        assert recording.report.unfinished == "the campaign was interrupted"
+        assert {(f.invariant, f.kind) for f in recording.report.findings} <= {("variable-preserved", "steady")}
+        found.append(bool(recording.report.findings))
+    assert found == sorted(found)
+    assert found[-1]
+
+
+class HangsInWorkers(misbehaving.Meddling):
+    def __init__(self, marker):
+        super().__init__(["falsy-outputs-dropped"])
+        self.marker, self.parent, self.resumes = marker, os.getpid(), 0
+
+    def on_resume(self, answers):
+        self.resumes += 1
+        if os.getpid() != self.parent and self.resumes > 100:
+            self.marker.touch()
+            time.sleep(600)
+
+
+@pytest.mark.parametrize("on_dask", [False, True])
+def test_an_interruption_reaches_hung_workers(tmp_path, on_dask):
+    from distributed import LocalCluster
+
+    def interrupt_when_hung():
+        while not (tmp_path / "hung").exists():
+            time.sleep(0.05)
+        campaign.interrupt()
+
+    with ExitStack() as stack:
+        where = {"workers": 2}
+        if on_dask:
+            cluster = LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
+            where = {"scheduler": stack.enter_context(cluster).scheduler_address}
+        campaign = Campaign(Settings(HangsInWorkers(tmp_path / "hung"), timeout=300, **where))
+        threading.Thread(target=interrupt_when_hung, daemon=True).start()
+        report = campaign.run()
+    assert {finding.invariant for finding in report.findings} == {"variable-preserved"}
+    assert report.unfinished == "the campaign was interrupted"
 
 
 def test_a_crash_is_a_finding_and_its_text_stays_text():

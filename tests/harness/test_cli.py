@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -116,6 +117,66 @@ def test_a_signal_loses_no_finding(tmp_path, number, workers):
     result = report(tmp_path)
     assert result["shortfall"] == "the campaign was interrupted"
     assert (tmp_path / result["findings"][0]["case"]).is_file()
+
+
+STUCK = """
+import itertools, os, pathlib, time
+from loopcheck.adapters.reference import ReferenceAdapter
+
+class Stuck(ReferenceAdapter):
+    "Blocks for good once its process has opened enough sessions."
+    concurrency = int(os.environ["THREADS"])
+    opened = itertools.count()
+
+    def __init__(self):
+        super().__init__(["falsy-outputs-dropped"])
+
+    def open(self, *arguments):
+        if next(self.opened) >= int(os.environ["SESSIONS"]):
+            pathlib.Path("stuck").touch()
+            time.sleep(86_400)
+        return super().open(*arguments)
+"""
+
+
+def interrupted_when_stuck(folder, *arguments, sessions, threads=1):
+    (folder / "stuck.py").write_text(STUCK)
+    command = loopcheck_command("run", *arguments, "--timeout", 86_400, "--out", "out")
+    environment = os.environ | {"SESSIONS": str(sessions), "THREADS": str(threads)}
+    with subprocess.Popen(command, cwd=folder, env=environment, stderr=subprocess.PIPE) as process:
+        try:
+            while process.poll() is None and not (folder / "stuck").exists():
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            assert process.communicate(timeout=120)[1] == b""
+        finally:
+            process.kill()
+    result = report(folder / "out")
+    assert result["shortfall"] == "the campaign was interrupted"
+    return process.returncode, result
+
+
+@pytest.mark.parametrize(
+    ("arguments", "threads"),
+    [
+        (("--engine", "stuck:Stuck"), 1),
+        (("--engine", "stuck:Stuck"), 2),
+        (("--engine", "stuck:Stuck", "--workers", 2), 1),
+        (("--exec", shlex.join(loopcheck_command("serve", "--engine", "stuck:Stuck"))), 1),
+    ],
+)
+def test_one_signal_ends_a_hung_run_and_keeps_its_finding(tmp_path, arguments, threads):
+    code, result = interrupted_when_stuck(tmp_path, *arguments, sessions=40, threads=threads)
+    assert code == 1
+    assert {finding["invariant"] for finding in result["findings"]} == {"variable-preserved"}
+    assert (tmp_path / "out" / result["findings"][0]["case"]).is_file()
+
+
+@pytest.mark.parametrize("sessions", [0, 3])
+def test_a_hung_smoke_test_or_baseline_case_is_dropped_and_not_judged(tmp_path, sessions):
+    cli("run", *FAULT, "--cases", 3, "--baseline", "known", "--update-baseline", cwd=tmp_path)
+    code, result = interrupted_when_stuck(tmp_path, "--engine", "stuck:Stuck", "--baseline", "known", sessions=sessions)
+    assert (code, result["findings"], result["stale"], result["cases"]) == (3, [], [], 0)
 
 
 def test_runs_paused_on_one_build_are_resumed_on_another(tmp_path):

@@ -2,6 +2,7 @@
 
 import threading
 
+from loopcheck.errors import AdapterError
 from loopcheck.probe import Probe
 from loopcheck.protocol.client import Client
 from loopcheck_strategies.values import Json
@@ -14,6 +15,7 @@ class Pool:
         """The most recently used is last."""
         self._busy: set[Client] = set()
         self._moved_to_new: Probe | None = None
+        self._closed = False
         self._lock = threading.Lock()
 
     def take(self) -> Client:
@@ -46,6 +48,7 @@ class Pool:
 
     def close(self) -> None:
         with self._lock:
+            self._closed = True
             while self._busy:
                 self._busy.pop().child.kill()
             while self._idle:
@@ -53,6 +56,8 @@ class Pool:
 
     def _claim(self, candidates: list[Client]) -> Client:
         """The last candidate that is still alive, or else a new process."""
+        if self._closed:  # a case that an interruption left behind must not start a process
+            raise AdapterError(f"the adapter for {self._command!r} is closed")
         for client in candidates[::-1]:
             self._idle.remove(client)
             if client.child.alive:

@@ -96,4 +96,5 @@ def _judge_saved_case(report: Report, known: Replayed) -> Result:
         return Result(name, "fail", message, f"{message}\n\nReplay\n    {report.replay_command(known.path)}")
     if known.finding:
         return Result(name, "known", headline(known.finding))
-    return Result(name, "skip", "the bug did not show: it is flaky, or its invariant is not selected")
+    why = report.unfinished or "it is flaky, or its invariant is not selected"
+    return Result(name, "skip", f"the bug did not show: {why}")

@@ -57,13 +57,13 @@ class Recording:
 
 @contextmanager
 def _on_signals(wind_down: Callable[[], None]) -> Iterator[None]:
-    """The first Ctrl-C or SIGTERM lets the cases under way finish. A second one does not wait."""
+    """The first Ctrl-C or SIGTERM winds the campaign down. A second one raises wherever it lands."""
     numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
 
     def first(*_: object) -> None:
-        wind_down()
         for number in numbers:
             signal.signal(number, signal.default_int_handler)
+        wind_down()
 
     previous = [signal.signal(number, first) for number in numbers]
     try:
