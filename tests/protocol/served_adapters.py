@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from loopcheck import MISSING, Outcome, Session
+from loopcheck import MISSING, EngineCrash, Outcome, Session
 from loopcheck.adapters.reference import ReferenceAdapter
 
 print("a banner on import", flush=True)
@@ -35,6 +35,18 @@ class ExitsOnce(ReferenceAdapter):
             marker.touch()
             os._exit(3)
         return super().open(workflow, probe, options, saved)
+
+
+class Remembering(ReferenceAdapter):
+    """Crashes with the number of workflow objects that it has been given."""
+
+    def __init__(self):
+        super().__init__()
+        self.given = {}
+
+    def open(self, workflow, probe, options, saved):
+        self.given[id(workflow)] = workflow
+        raise EngineCrash(f"{len(self.given)} {workflow.variables}")
 
 
 class RateLimited(ReferenceAdapter):

@@ -11,7 +11,7 @@ import jsonschema
 import pytest
 
 import loopcheck
-from loopcheck import MISSING, AdapterError, Case, Probe
+from loopcheck import MISSING, AdapterError, Case, EngineCrash, Probe
 from loopcheck.adapters.process import ProcessAdapter
 from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.protocol.schema import schema
@@ -64,6 +64,14 @@ def test_a_campaign_goes_on_after_the_process_exits(tmp_path, monkeypatch):
     (finding,) = report.findings
     assert report.cases == 30
     assert "exited with status 3" in finding.violation.sentence
+
+
+def test_a_workflow_is_the_same_object_again_but_a_lookalike_is_not():
+    with served("--engine served_adapters:Remembering") as adapter:
+        for count, value in [(1, 0), (1, 0), (2, False), (3, 0.0), (3, 0)]:
+            with pytest.raises(EngineCrash) as crash:
+                adapter.open(replace(TWO_ASKS, variables={"var1": value}), Probe(lambda task: (None, 0)), {}, None)
+            assert str(crash.value) == f"{count} {{'var1': {value}}}"
 
 
 def test_waiting_for_a_rate_limit_is_no_hang():

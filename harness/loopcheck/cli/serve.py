@@ -3,6 +3,7 @@
 from contextlib import closing
 
 from loopcheck.cli.options import EngineName, Faults, Url
+from loopcheck.cli.run import collect_garbage_less
 
 
 def serve(engine: EngineName = None, faults: Faults = None, url: Url = None) -> None:
@@ -12,4 +13,5 @@ def serve(engine: EngineName = None, faults: Faults = None, url: Url = None) -> 
 
     protocol.reserve_streams()
     with closing(Engine(engine, tuple(faults or ()), url=url).load()) as adapter:
+        collect_garbage_less()
         protocol.serve(adapter)

@@ -44,7 +44,7 @@ class Client:
         self.waiting = True
         try:
             line, reply = self._converse(request, time.monotonic() + seconds)
-            if not isinstance(reply, reply_type | wire.Failure):
+            if not isinstance(reply, (reply_type, wire.Failure)):
                 raise EngineCrash(f"ProtocolError: this line is no reply to {request.type!r}: {quote(line)}")
         except BaseException:
             # After a hang, an interrupt or a bad line, the two sides no longer agree on whose turn it is.

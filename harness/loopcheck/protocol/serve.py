@@ -5,10 +5,11 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
-from functools import cache, lru_cache, partial
-from typing import BinaryIO
+from functools import cache, partial
+from typing import BinaryIO, Final
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
+from pydantic_core import to_json
 
 from loopcheck.adapter import Adapter, Session
 from loopcheck.errors import AdapterError, EngineCrash, UsageError
@@ -19,7 +20,7 @@ from loopcheck.protocol.reproduction import unflatten
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
 
-_WORKFLOW = TypeAdapter(Workflow)
+_KEPT_WORKFLOWS: Final = 4
 
 
 @cache
@@ -64,6 +65,7 @@ class _Server:
         self._replies = replies
         self._session: Session | None = None
         self._opened = 0
+        self._workflows: dict[bytes, Workflow] = {}
         self._probe = self._new_probe()
         # Tasks may run in any thread. Each line is sent, and its answer read, under this lock.
         self._turn = threading.Lock()
@@ -109,7 +111,7 @@ class _Server:
                 self._opened += 1
                 self._probe = self._new_probe()
                 self._session = self._adapter.open(
-                    _known_workflow(_WORKFLOW.dump_json(request.workflow)), self._probe, request.options, request.saved
+                    self._known(request.workflow), self._probe, request.options, request.saved
                 )
                 return wire.Ok()
             case wire.Close():
@@ -142,6 +144,14 @@ class _Server:
             outcome = session.resume(request.run, request.answers)
         return wire.OutcomeReply(outcome.status, outcome.pending, outcome.replies, outcome.error)
 
+    def _known(self, workflow: Workflow) -> Workflow:
+        """The same object for each cold resume, as in process, so that adapters need not compile it again."""
+        # By its text, since `==` takes 0 for false.
+        known = self._workflows.setdefault(to_json(workflow), workflow)
+        if len(self._workflows) > _KEPT_WORKFLOWS:
+            del self._workflows[next(iter(self._workflows))]
+        return known
+
     def _new_probe(self) -> Probe:
         return _RemoteProbe(partial(self._report, self._opened), self._announce_wait)
 
@@ -159,12 +169,6 @@ class _Server:
                 raise AdapterError(f"{task.step} was waiting for its 'output', but a {output.type!r} arrived")
             self._probe.seconds = output.clock
         return output.value, 0.0
-
-
-@lru_cache(maxsize=4)
-def _known_workflow(text: bytes) -> Workflow:
-    """The same object for each cold resume, as in process, so that adapters need not compile it again."""
-    return _WORKFLOW.validate_json(text)
 
 
 def _parse(line: bytes) -> wire.ToEngine:
