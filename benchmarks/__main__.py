@@ -42,6 +42,7 @@ def _measure(graphon_python: str) -> results.Json:
         "langgraph": _campaign("share_on_langgraph"),
         "graphon": _campaign("busy_on_graphon", python=graphon_python),
         "help": commands.help_command(),
+        "unused_plugin_seconds": commands.unused_plugin(),
         "commands": commands.at_two_sizes(),
     }
 

@@ -9,11 +9,11 @@ import sys
 import time
 from collections import Counter
 from contextlib import closing
-from importlib.metadata import version
 from importlib.util import find_spec
 from types import FrameType
 from typing import Final
 
+import loopcheck
 from loopcheck.batch import Batch, Workbench
 from loopcheck.engines import Engine
 from loopcheck.search import Search
@@ -23,7 +23,6 @@ from loopcheck.workers import pickled, start_workers
 
 _WORKER_CASES: Final = {"reference": 10_000, "langgraph": 200}
 _SHARE_CASES: Final = 100
-_GRAPHON_CASES: Final = 150
 _TICK_SECONDS: Final = 0.002
 
 
@@ -85,10 +84,13 @@ def share_on_langgraph() -> dict[str, float]:
 
 
 def busy_on_graphon() -> dict[str, float | str] | None:
+    """The whole default campaign, with its shrinking."""
     if find_spec("graphon") is None:
         return None
-    wall, cpu = _search(_workbench("graphon"), _GRAPHON_CASES)
-    return {"version": version("graphon"), "cases": _GRAPHON_CASES, "wall_seconds": wall, "cpu_seconds": cpu}
+    started = time.process_time()
+    report = loopcheck.run("graphon")
+    cpu = time.process_time() - started
+    return {"version": report.version, "cases": report.cases, "wall_seconds": report.seconds, "cpu_seconds": cpu}
 
 
 if __name__ == "__main__":

@@ -79,6 +79,15 @@ def at_two_sizes() -> list[dict[str, Any]]:
         ]
 
 
+def unused_plugin() -> float:
+    """The CPU seconds that it adds to a run of pytest: the least of ten with it, less the least of ten without."""
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "test_other.py").write_text("def test_other():\n    assert 1\n")
+        pairs = [[_python(folder, "-m", "pytest", *off) for off in ((), ("-p", "no:loopcheck"))] for _ in range(10)]
+    return min(loaded for loaded, _ in pairs) - min(absent for _, absent in pairs)
+
+
 def help_command() -> dict[str, Any]:
     command = [sys.executable, "-X", "importtime", *_LOOPCHECK, "--help"]
     lines = subprocess.run(command, capture_output=True, text=True, check=True).stderr.splitlines()

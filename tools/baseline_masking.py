@@ -11,7 +11,7 @@ from pathlib import Path
 
 from loopcheck import Engine, Report
 from loopcheck.baseline import load_baseline
-from loopcheck.batch import Workbench
+from loopcheck.batch import Batch, Workbench
 from loopcheck.campaign import Campaign
 from loopcheck.events import Event, Found
 from loopcheck.finding import Finding
@@ -66,7 +66,8 @@ def measure(fault: str, seeds: int) -> Outcome:
         baseline = Path(folder)
         Campaign(Settings(Engine(faults=(fault,)), baseline=baseline, update_baseline=True)).run()
         bench, bugs = Workbench(Settings()), tuple(known.bug for known in load_baseline(baseline).cases)
-        cases = [bench.draw(number, bugs) for number in range(1, DEFAULT_CASES + 1)]
+        batch = Batch(range(1, DEFAULT_CASES + 1), bugs)
+        cases = [bench.draw(number, batch) for number in batch.numbers]
         masked = [new for new in FAULTS if new != fault and gate(baseline, fault, new).verdict != "fail"]
         outcome = Outcome(
             fault,

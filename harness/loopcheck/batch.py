@@ -2,14 +2,15 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final
 
 from loopcheck import variations
 from loopcheck.coverage import Coverage
 from loopcheck.examiner import Examination, Examiner
+from loopcheck.interruption import Interrupted, Interruption
 from loopcheck.invariants import Violation
 from loopcheck.known import KnownBug, first_covering
 from loopcheck.settings import Settings
@@ -28,6 +29,20 @@ class Batch:
     known: tuple[KnownBug, ...] = ()
     deadline: float | None = None
     """By the wall clock, which is the only one that machines share."""
+    seek: bool = False
+    """Whether to look for further symptoms of the known bugs."""
+
+    def aims(self, number: int) -> list[tuple[frozenset[str], bool]]:
+        """The known triggers that a case should have or lack.
+
+        Two cases in three avoid them, so that known bugs do not swamp rare ones. A bug that spoils only the record
+        hides little: one in three avoids it. The third case is left to chance, or seeks each trigger in turn.
+        """
+        cycle, turn = divmod(number, 3)
+        bugs = [bug for bug in self.known if bug.trigger_in_case - {"pause"}]
+        if self.seek and bugs and not turn:
+            return [(bugs[cycle % len(bugs)].trigger_in_case, True)]
+        return [(bug.trigger_in_case, False) for bug in bugs if turn > bug.leaves_the_run_alone]
 
 
 @dataclass
@@ -52,58 +67,49 @@ class BatchResult:
 
 
 class Workbench:
-    def __init__(self, settings: Settings, should_stop: Callable[[], bool] = lambda: False) -> None:
+    def __init__(self, settings: Settings, interruption: Interruption | None = None) -> None:
         profile, invariants = settings.load_profile(), settings.load_invariants()
         self.settings = settings
-        self.examiner = Examiner(settings.load_subject(), invariants)
+        self.interruption = interruption or Interruption()
+        self.examiner = Examiner(replace(settings.load_subject(), interruption=self.interruption), invariants)
         self.adapter = self.examiner.subject.adapter
         self.capabilities = self.examiner.capabilities
-        self._should_stop = should_stop
         self._grammar = Grammar(self.capabilities, profile)
         classics = map(Drawn.of, CLASSICS if settings.corpus else ())
         self._classics = [one for one in classics if not unsupported(one.case, one.expected, self.capabilities)]
-        self._threads = ThreadPoolExecutor(self.adapter.concurrency) if self.adapter.concurrency > 1 else None
+        self.threads = ThreadPoolExecutor(self.adapter.concurrency) if self.adapter.concurrency > 1 else None
 
     def close(self) -> None:
-        if self._threads:
-            self._threads.shutdown(cancel_futures=True)
+        if self.threads:
+            self.threads.shutdown(cancel_futures=True)
         self.settings.release(self.examiner.subject)
 
-    def draw(self, number: int, known: tuple[KnownBug, ...]) -> Drawn:
-        """Two cases in three avoid known triggers, so that known bugs do not swamp rare ones.
-
-        The third keeps looking behind them. A bug that spoils only the record hides little: one in three avoids it.
-        """
+    def draw(self, number: int, batch: Batch) -> Drawn:
         if number <= len(self._classics):
             return self._classics[number - 1]
         choices = SeededChoices(self.settings.seed, number)
-        turn = number % 3
-        avoided = [
-            bug.trigger_in_case for bug in known if turn > bug.leaves_the_run_alone and bug.trigger_in_case - {"pause"}
-        ]
-        if not avoided:
+        aims = batch.aims(number)
+        if not aims:
             return self._grammar.generate_from(choices)
         tries = []
         for _ in range(_STEERING_TRIES):
             drawn = self._grammar.generate_from(choices)
             present = traits(drawn, self.capabilities)
-            triggers = sum(trigger <= present for trigger in avoided)
-            if not triggers:
+            misses = sum((trigger <= present) != wanted for trigger, wanted in aims)
+            if not misses:
                 return drawn
-            tries.append((triggers, drawn))
+            tries.append((misses, drawn))
         return min(tries, key=lambda tried: tried[0])[1]
 
     def run(self, batch: Batch) -> BatchResult:
         def examine(number: int) -> Examination | None:
-            if self._should_stop() or (batch.deadline is not None and time.time() > batch.deadline):
+            if self.interruption.requested or (batch.deadline is not None and time.time() > batch.deadline):
                 return None
-            return self.examiner.examine(self.draw(number, batch.known))
+            return self._examine_unless_dropped(self.draw(number, batch))
 
         started = time.perf_counter()
         result = BatchResult()
-        examinations: Iterable[Examination | None] = (self._threads.map if self._threads else map)(
-            examine, batch.numbers
-        )
+        examinations: Iterable[Examination | None] = (self.threads.map if self.threads else map)(examine, batch.numbers)
         for number, examination in zip(batch.numbers, examinations, strict=True):
             if examination:
                 self.tally(result, number, examination, batch.known)
@@ -134,6 +140,14 @@ class Workbench:
         case = variations.witnessed(examination.drawn.case)
         if case is None:
             return examination
-        closer = self.examiner.examine(Drawn.of(case))
+        closer = self._examine_unless_dropped(Drawn.of(case))
+        if closer is None:
+            return examination
         explains = any(found.about_a_value if first.derails else found.spreads for found in closer.causes)
         return closer if explains else examination
+
+    def _examine_unless_dropped(self, drawn: Drawn) -> Examination | None:
+        try:
+            return self.examiner.examine(drawn)
+        except Interrupted:
+            return None

@@ -4,16 +4,17 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import partial
 from typing import Final
 
 from loopcheck.baseline import Baseline, KnownCase, load_baseline, save_baseline, vanished
-from loopcheck.batch import Batch, BatchResult
+from loopcheck.batch import Batch, BatchResult, Workbench
+from loopcheck.errors import UsageError
 from loopcheck.events import Event, Progressed, Started
 from loopcheck.examiner import Examination
 from loopcheck.families import could_explain, group, same_but_for_container
 from loopcheck.finding import Finding
 from loopcheck.history import Breakdown, History, Request, Turn
+from loopcheck.interruption import Interrupted
 from loopcheck.invariants import Evidence, judge
 from loopcheck.known import KnownBug
 from loopcheck.ledger import Ledger
@@ -21,14 +22,7 @@ from loopcheck.report import Replayed, Report
 from loopcheck.search import Search
 from loopcheck.settings import Settings
 from loopcheck.smoke import smoke_test
-from loopcheck.workers import (
-    Interrupted,
-    InterruptibleBench,
-    InterruptibleExaminer,
-    Interruption,
-    pickled,
-    start_workers,
-)
+from loopcheck.workers import pickled, start_workers
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.support import unsupported
 
@@ -53,10 +47,13 @@ class Campaign:
         self._baseline = load_baseline(folder, may_be_new=settings.update_baseline) if folder else Baseline()
         # Before the adapter is used, and holds caches and connections.
         self._for_workers = pickled(settings) if settings.workers > 1 or settings.scheduler else b""
-        self._interruption = Interruption()
-        bench = self._bench = InterruptibleBench(settings, self._interruption)
-        self._examiner = InterruptibleExaminer(bench.examiner, self._interruption)
-        self._ledger = Ledger(self._examiner, listener, lambda: self._interrupted)
+        bench = self._bench = Workbench(settings)
+        try:
+            self._baseline.require_engine(bench.adapter.name)
+        except UsageError:
+            bench.close()
+            raise
+        self._ledger = Ledger(bench.examiner, listener, bench.threads)
         self.report = Report(
             bench.adapter.name,
             bench.adapter.version,
@@ -70,22 +67,20 @@ class Campaign:
     def interrupt(self) -> None:
         """Drop the cases under way, keep all that was found, and stop. In a signal handler, call it last."""
         self._interrupted = True
-        self._interruption.request()
+        self._bench.interruption.request()
 
     def run(self) -> Report:
         settings, report = self._settings, self.report
         try:
             self._emit(Started(report.engine, report.version, settings.seed, settings.case_limit, settings.seconds))
             with suppress(Interrupted):
-                self._interruption.run(lambda: smoke_test(self._examiner))
+                smoke_test(self._bench.examiner)
             self._replay_baseline()
             if not self._interrupted:
-                with closing(start_workers(self._bench, self._for_workers, self._interruption)) as workers:
+                with closing(start_workers(self._bench, self._for_workers)) as workers:
                     self._search_in_rounds(Search(workers, self._bench.adapter.concurrency, self._should_stop))
         finally:
-            report.seconds = time.time() - self._started
-            self._settle_findings()
-            self._bench.close()
+            self._wind_up()
         if self._interrupted:
             report.unfinished = "the campaign was interrupted"
         else:
@@ -95,6 +90,16 @@ class Campaign:
             save_baseline(settings.baseline, report.engine, report.capabilities, self._ledger.findings, outdated)
             report.baseline_updated = True
         return report
+
+    def _wind_up(self) -> None:
+        """After an error or an interruption, the leads that still wait become findings as they are."""
+        with closing(self._bench):
+            self._bench.interruption.request()
+            try:
+                self._ledger.settle()
+            finally:
+                self.report.seconds = time.time() - self._started
+                self._settle_findings()
 
     def is_new_bug(self, finding: Finding) -> bool:
         return self._rare_variant_of(finding) is None
@@ -131,10 +136,10 @@ class Campaign:
         result = BatchResult()
         for examination in filter(None, examinations):
             self._bench.tally(result, 0, examination, self._known())
-        self._consider(result)
+        self._ledger.consider(result.suspects)
 
     def _replay(self, known: KnownCase) -> Examination | None:
-        examiner, drawn = self._examiner, Drawn.of(known.case)
+        examiner, drawn = self._bench.examiner, Drawn.of(known.case)
         replayed = Replayed(known.path, known.signature.invariant, None, None)
         self.report.baseline.append(replayed)
         if reason := unsupported(known.case, drawn.expected, examiner.capabilities):
@@ -161,7 +166,8 @@ class Campaign:
         quiet, learnt = 0, tuple[KnownBug, ...]()
         for number in range(_MAX_ROUNDS):
             start = 1 + number * size
-            self._search(search, Batch(range(start, start + size), self._known() + learnt, self._deadline))
+            numbers = range(start, start + size)
+            self._search(search, Batch(numbers, self._known() + learnt, self._deadline, seek=number % 2 == 1))
             before, learnt = learnt, tuple(finding.bug for finding in self._ledger.findings)
             quiet = quiet + 1 if learnt == before else 0
             enough = quiet == _QUIET_ROUNDS or (number >= _QUIET_ROUNDS and len(learnt) > _TOO_MANY_TO_GO_QUIET)
@@ -172,7 +178,7 @@ class Campaign:
         report, deaths = self.report, len(search.deadly)
         for result in search.results(whole):
             for number in search.deadly[deaths:]:
-                self._record_death(number, whole.known)
+                self._record_death(number, whole)
             deaths = len(search.deadly)
             report.cases += result.cases
             report.coverage.merge(result.coverage)
@@ -180,24 +186,15 @@ class Campaign:
                 known.waived += result.waived[index]
             self._hangs += result.hangs
             self._emit(Progressed(report.cases))
-            self._consider(result)
+            self._ledger.consider(result.suspects)
+        self._ledger.settle()
 
-    def _consider(self, result: BatchResult) -> None:
-        for suspect in result.suspects:
-            for violation in suspect.violations:
-                consider = partial(
-                    self._ledger.consider, suspect.number, suspect.examination, violation, suspect.traits
-                )
-                try:
-                    consider()
-                except Interrupted:
-                    consider()  # now the ledger takes the case as it is, and runs nothing
-
-    def _record_death(self, number: int, known: tuple[KnownBug, ...]) -> None:
+    def _record_death(self, number: int, batch: Batch) -> None:
         """Not shrunk, since running the case here would take this process down too."""
-        drawn = self._bench.draw(number, known)
+        drawn = self._bench.draw(number, batch)
         history = History([Turn(Request(0), [], Breakdown("crash", "ProcessExit: the case kills its worker process"))])
         evidence = Evidence(drawn.case, drawn.expected, history, self._bench.capabilities)
         examination = Examination(drawn, evidence, judge(evidence))
         self.report.cases += 1
+        self._ledger.settle()
         self._ledger.add(Finding.unshrunk(examination, examination.violations[0], number))

@@ -1,11 +1,12 @@
 """From a failing case to a finding: run it again, run its control, and shrink it."""
 
 import hashlib
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias
 
 from loopcheck.examiner import Examination, Examiner
+from loopcheck.interruption import Interrupted
 from loopcheck.invariants import Signature, Violation
 from loopcheck.known import KnownBug
 from loopcheck_strategies.case import Case
@@ -81,48 +82,39 @@ def _control_shows(examiner: Examiner, drawn: Drawn, signature: Signature) -> bo
     return not drawn.expected[0].asks or examiner.examine(examiner.control(drawn)).shows(signature) is not None
 
 
-def investigate(
-    examiner: Examiner,
-    examination: Examination,
-    violation: Violation,
-    found_at: int,
-    should_stop: Callable[[], bool] = lambda: False,
-) -> Finding:
+def investigate(examiner: Examiner, examination: Examination, violation: Violation, found_at: int) -> Finding:
     """Keeps the evidence in hand at every point, so that a flaky failure or an interruption loses nothing."""
     signature = violation.signature
-    if should_stop():
-        return Finding.unshrunk(examination, violation, found_at)
-    kind = classify(examiner, examination, signature)
-    search = _Search(examiner, examination, violation, kind, should_stop)
-    shrink(examination.drawn.case, search.still_fails, capabilities=examiner.capabilities)
-    if search.best is not examination and not should_stop():
-        kind_when_small = classify(examiner, search.best, signature)
-        if kind_when_small == "flaky" and violation.symptom == "hang":
-            search.best, search.violation = examination, violation  # it was only slower than the shortened timeout
-        elif kind != "flaky" or all(examiner.examine(search.best.drawn).shows(signature) for _ in range(_STEADY_RUNS)):
-            kind = kind_when_small
-    finding = Finding.unshrunk(search.best, search.violation, found_at, kind)
+    search = _Search(examiner, examination, violation)
+    with suppress(Interrupted):
+        search.kind = classify(examiner, examination, signature)
+        shrink(examination.drawn.case, search.still_fails, capabilities=examiner.capabilities)
+        if search.best is not examination:
+            kind_when_small = classify(examiner, search.best, signature)
+            reruns = (examiner.examine(search.best.drawn).shows(signature) for _ in range(_STEADY_RUNS))
+            if kind_when_small == "flaky" and violation.symptom == "hang":
+                search.best, search.violation = examination, violation  # it was only slower than the shorter timeout
+            elif search.kind != "flaky" or all(reruns):
+                search.kind = kind_when_small
+    finding = Finding.unshrunk(search.best, search.violation, found_at, search.kind)
     finding.original_steps, finding.shrink_runs = examination.drawn.case.workflow.size, search.runs
     return finding
 
 
 class _Search:
-    def __init__(
-        self, examiner: Examiner, best: Examination, violation: Violation, kind: Kind, should_stop: Callable[[], bool]
-    ) -> None:
+    def __init__(self, examiner: Examiner, best: Examination, violation: Violation) -> None:
         if violation.symptom == "hang":
             timeout = examiner.subject.timeout
             examiner = examiner.with_timeout(min(timeout, max(_MIN_TIMEOUT, timeout / 10)))
         self.examiner = examiner
         self.best = best
         self.violation = violation
-        self.kind = kind
-        self.should_stop = should_stop
+        self.kind: Kind = "steady"
         self.runs = 0
         self.hangs = 0
 
     def still_fails(self, case: Case) -> bool:
-        if self.should_stop() or self.hangs >= _MAX_HANGS_WHILE_SHRINKING:
+        if self.hangs >= _MAX_HANGS_WHILE_SHRINKING:
             raise StopShrinking
         drawn = Drawn.of(case)
         if self.kind == "steady" and not drawn.expected[0].asks:

@@ -1,29 +1,70 @@
 """Shrinks each pair of signature and trigger once. Fed in case order, it gives the same however the cases ran."""
 
+from collections import deque
 from collections.abc import Callable
-from dataclasses import replace
+from concurrent.futures import Executor, Future
+from dataclasses import dataclass, replace
 
+from loopcheck.batch import Suspect
 from loopcheck.events import Event, Found, Shrinking
-from loopcheck.examiner import Examination, Examiner
+from loopcheck.examiner import Examiner
 from loopcheck.finding import Finding, investigate
 from loopcheck.invariants import Violation
 from loopcheck.known import first_covering
 
 
+@dataclass
+class _Lead:
+    suspect: Suspect
+    violation: Violation
+    shrinking: "Future[Finding] | None" = None
+
+
 class Ledger:
-    def __init__(self, examiner: Examiner, emit: Callable[[Event], None], should_stop: Callable[[], bool]) -> None:
+    """With `threads`, leads are shrunk ahead of their turn, so that an idling engine's waits overlap."""
+
+    def __init__(self, examiner: Examiner, emit: Callable[[Event], None], threads: Executor | None) -> None:
         self.findings: list[Finding] = []
         self._examiner = examiner
         self._emit = emit
-        self._should_stop = should_stop
+        self._threads = threads
+        self._waiting: deque[_Lead] = deque()
 
-    def consider(self, number: int, examination: Examination, violation: Violation, traits: frozenset[str]) -> None:
-        covering = first_covering((finding.bug for finding in self.findings), violation, traits)
-        if covering is not None:
-            self.findings[covering].failing_cases += 1
-            return
-        self._emit(Shrinking(number, violation.invariant))
-        self.add(investigate(self._examiner, examination, violation, number, self._should_stop))
+    def consider(self, suspects: list[Suspect]) -> None:
+        self._waiting += [_Lead(suspect, violation) for suspect in suspects for violation in suspect.violations]
+        self.settle(wait=self._threads is None)
+
+    def settle(self, *, wait: bool = True) -> None:
+        """Enter the waiting leads in order: all of them, or up to the first that is still being shrunk."""
+        while self._waiting:
+            lead = self._waiting[0]
+            if known := self._covering(lead):
+                known.failing_cases += 1
+            elif self._threads is None:
+                self._emit(Shrinking(lead.suspect.number, lead.violation.invariant))
+                self.add(self._investigate(lead))
+            else:
+                self._shrink_ahead(self._threads)
+                assert lead.shrinking is not None
+                if not (wait or lead.shrinking.done()):
+                    return
+                self.add(lead.shrinking.result())
+            self._waiting.popleft()
+
+    def _covering(self, lead: _Lead) -> Finding | None:
+        index = first_covering((finding.bug for finding in self.findings), lead.violation, lead.suspect.traits)
+        return None if index is None else self.findings[index]
+
+    def _investigate(self, lead: _Lead) -> Finding:
+        return investigate(self._examiner, lead.suspect.examination, lead.violation, lead.suspect.number)
+
+    def _shrink_ahead(self, threads: Executor) -> None:
+        """Only the first open lead of each signature, since its finding is likely to cover the later ones."""
+        firsts = {lead.violation.signature: lead for lead in reversed(self._waiting) if not self._covering(lead)}
+        for lead in sorted(firsts.values(), key=lambda first: first.suspect.number):
+            if lead.shrinking is None:
+                self._emit(Shrinking(lead.suspect.number, lead.violation.invariant))
+                lead.shrinking = threads.submit(self._investigate, lead)
 
     def add(self, new: Finding) -> None:
         for old in self.findings:

@@ -5,7 +5,7 @@ import secrets
 import time
 import traceback
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Final
 
 from loopcheck.adapter import RECORD_FEATURES, Adapter, Answer, Outcome, Session, distinct
@@ -14,6 +14,7 @@ from loopcheck.deadline import call_within
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
 from loopcheck.history import Breakdown, History, Request, Turn
 from loopcheck.human import Human
+from loopcheck.interruption import Interrupted, Interruption
 from loopcheck.performer import Performer
 from loopcheck.probe import Probe, as_lane
 from loopcheck_strategies.grammar import Drawn
@@ -36,20 +37,21 @@ class Subject:
     adapter: Adapter
     upgrade: Adapter | None = None
     timeout: float = DEFAULT_TIMEOUT
+    interruption: Interruption = field(default_factory=Interruption)
 
 
 def execute(drawn: Drawn, subject: Subject) -> History:
     execution = _Execution(drawn, subject)
     try:
         try:
-            call_within(subject.timeout, execution.play, lambda: execution.seconds_not_hung)
+            call_within(subject.timeout, execution.play, lambda: execution.seconds_not_hung, subject.interruption)
         except EngineHang:
             return execution.broken_by(Breakdown("hang", f"no reply in {subject.timeout:g} s"))
         except EngineCrash as crash:
             return execution.broken_by(Breakdown("crash", str(crash)))
         finally:
             execution.close()
-    except UsageError:
+    except (UsageError, Interrupted):
         raise
     except Exception as error:
         raise AdapterError(f"the {subject.adapter.name} adapter failed:\n{traceback.format_exc().rstrip()}") from error

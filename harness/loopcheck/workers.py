@@ -13,131 +13,20 @@ import uuid
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable
-from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
-from functools import partial
 from multiprocessing.connection import Connection, wait
-from typing import Any, Final, TypeAlias, TypeVar
+from typing import Any, Final, TypeAlias
 
 from loopcheck.batch import Batch, BatchResult, Workbench
 from loopcheck.engines import require_extra
 from loopcheck.errors import UsageError
-from loopcheck.examiner import Examination, Examiner
-from loopcheck.history import History
-from loopcheck.invariants import Evidence
-from loopcheck.known import KnownBug
+from loopcheck.interruption import Interruption
 from loopcheck.settings import Settings
-from loopcheck_strategies.grammar import Drawn
-from loopcheck_strategies.shrinker import StopShrinking
 
 Promise: TypeAlias = Callable[[], BatchResult]
 
-_Result = TypeVar("_Result")
-_POLL_SECONDS: Final = 0.1
 _CAN_SIGNAL_THREADS: Final = hasattr(signal, "pthread_kill")
-
-
-class Interrupted(StopShrinking):
-    """The case was dropped. A shrinker that meets this keeps its smallest case so far."""
-
-
-class Interruption:
-    """Stops waiting for cases, even those that hang."""
-
-    def __init__(self) -> None:
-        self.requested = False
-        self._main_thread_in_case = False
-
-    def request(self) -> None:
-        """From a signal handler, this raises into the main thread's case, as nothing else ends a blocking call."""
-        self.requested = True
-        if self._main_thread_in_case and threading.current_thread() is threading.main_thread():
-            self._main_thread_in_case = False
-            raise KeyboardInterrupt
-
-    def run(self, case: Callable[[], _Result]) -> _Result:
-        in_main = _CAN_SIGNAL_THREADS and threading.current_thread() is threading.main_thread()
-        try:
-            result = self._run_here(case) if in_main else self._run_aside(case)
-            if not self.requested:
-                return result
-        except BaseException:
-            if not self.requested:
-                raise
-        # An engine may make anything of being interrupted, so neither its result nor its error is evidence.
-        raise Interrupted
-
-    def wait_for(self, future: "Future[Any]") -> bool:
-        """Whether it ended before the interruption."""
-        while not self.requested:
-            with suppress(TimeoutError):
-                future.exception(_POLL_SECONDS)
-                return True
-        return False
-
-    def _run_here(self, case: Callable[[], _Result]) -> _Result:
-        try:
-            self._main_thread_in_case = True
-            if self.requested:
-                raise Interrupted
-            return case()
-        finally:
-            self._main_thread_in_case = False
-
-    def _run_aside(self, case: Callable[[], _Result]) -> _Result:
-        """No signal reaches this thread, so the case gets one that can be left behind."""
-        future: Future[_Result] = Future()
-
-        def call() -> None:
-            try:
-                future.set_result(case())
-            except BaseException as error:
-                future.set_exception(error)
-
-        if not self.requested:
-            threading.Thread(target=call, daemon=True).start()
-        if not self.wait_for(future):
-            raise Interrupted
-        return future.result()
-
-
-class InterruptibleExaminer(Examiner):
-    """Raises `Interrupted` in place of an examination."""
-
-    def __init__(self, plain: Examiner, interruption: Interruption) -> None:
-        super().__init__(plain.subject, plain.invariants)
-        self._interruption = interruption
-
-    def examine(self, drawn: Drawn) -> Examination:
-        return self._interruption.run(partial(super().examine, drawn))
-
-    def with_timeout(self, seconds: float) -> Examiner:
-        return InterruptibleExaminer(super().with_timeout(seconds), self._interruption)
-
-
-class _Dropped(Examination):
-    pass
-
-
-class _BatchExaminer(InterruptibleExaminer):
-    """Raising would lose what the batch's other cases found."""
-
-    def examine(self, drawn: Drawn) -> Examination:
-        try:
-            return super().examine(drawn)
-        except Interrupted:
-            return _Dropped(drawn, Evidence(drawn.case, drawn.expected, History(), self.capabilities), [])
-
-
-class InterruptibleBench(Workbench):
-    def __init__(self, settings: Settings, interruption: Interruption) -> None:
-        super().__init__(settings, lambda: interruption.requested)
-        self.examiner = _BatchExaminer(self.examiner, interruption)
-
-    def tally(self, result: BatchResult, number: int, examination: Examination, known: tuple[KnownBug, ...]) -> None:
-        if not isinstance(examination, _Dropped):
-            super().tally(result, number, examination, known)
 
 
 class WorkerDied(Exception):
@@ -178,13 +67,12 @@ def _unpickled(settings: bytes) -> Settings:
     return loaded
 
 
-def start_workers(bench: Workbench, settings: bytes, interruption: Interruption | None = None) -> Workers:
-    interruption = interruption or Interruption()
+def start_workers(bench: Workbench, settings: bytes) -> Workers:
     if bench.settings.scheduler:
-        return _DaskWorkers(bench.settings.scheduler, settings, interruption)
+        return _DaskWorkers(bench.settings.scheduler, settings, bench.interruption)
     if bench.settings.workers > 1:
-        return _ProcessWorkers(bench.settings.workers, settings, interruption)
-    return _BackgroundWorkers(bench, interruption) if bench.adapter.concurrency > 1 else _InlineWorker(bench)
+        return _ProcessWorkers(bench.settings.workers, settings, bench.interruption)
+    return _BackgroundWorkers(bench) if bench.adapter.concurrency > 1 else _InlineWorker(bench)
 
 
 class _InlineWorker(Workers):
@@ -200,16 +88,15 @@ class _BackgroundWorkers(Workers):
 
     window = 16
 
-    def __init__(self, bench: Workbench, interruption: Interruption) -> None:
+    def __init__(self, bench: Workbench) -> None:
         self._bench = bench
-        self._interruption = interruption
         self._pool = ThreadPoolExecutor(3)
 
     def submit(self, batch: Batch) -> Promise:
         return self._pool.submit(self._bench.run, batch).result
 
     def close(self) -> None:
-        self._interruption.request()
+        self._bench.interruption.request()
         self._pool.shutdown(cancel_futures=True)
 
 
@@ -302,7 +189,7 @@ _interruptions: defaultdict[str, Interruption] = defaultdict(Interruption)
 def _run_remotely(campaign: str, settings: bytes, batch: Batch) -> BatchResult:
     key = (campaign, threading.get_ident())
     if key not in _benches:
-        _benches[key] = InterruptibleBench(_unpickled(settings), _interruptions[campaign])
+        _benches[key] = Workbench(_unpickled(settings), _interruptions[campaign])
     return _benches[key].run(batch)
 
 

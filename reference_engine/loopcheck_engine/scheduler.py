@@ -35,7 +35,7 @@ def drain(frame: Frame, node: Node | None = None) -> None:
     clock, record = request.engine.clock, request.record.extend
     parent, queue, edges, paused, finished = frame.row, frame.queue, frame.edges, frame.paused, frame.finished
     started = clock()
-    while node is not None or (node := _next_ready(frame)) is not None:
+    while node is not None or ((queue or frame.skips) and (node := _next_ready(frame)) is not None):
         frame.budget -= 1
         step = node.step
         if step is None or frame.budget < 0:

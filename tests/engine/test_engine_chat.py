@@ -1,5 +1,6 @@
 """Answering, saving and restoring."""
 
+import gc
 import json
 import re
 from pathlib import Path
@@ -137,6 +138,31 @@ def test_a_damaged_chat_is_refused(old, new, message):
     assert old in chat.save()
     with pytest.raises(SnapshotError, match=message):
         chat.engine.restore(chat.save().replace(old, new))
+
+
+def test_a_host_may_rewrite_the_saved_json():
+    chat = started(ENDLESS)
+    chat.send(x("\ud800 é"))
+    rewritten = json.dumps(json.loads(chat.save()), indent=2, sort_keys=True, ensure_ascii=False)
+    restored = chat.engine.restore(rewritten)
+    assert (restored.pending, restored.detail_trace()) == (chat.pending, chat.detail_trace())
+
+
+def test_damage_after_the_checksum_is_refused_too():
+    chat = started(ENDLESS)
+    with pytest.raises(SnapshotError, match="damaged"):
+        chat.engine.restore(chat.save_state()[:-1] + ',"rows":[5]}')
+
+
+def test_a_dropped_program_leaves_nothing_for_the_cycle_collector():
+    started(ENDLESS).save()
+    gc.collect()
+    gc.disable()
+    try:
+        started(ENDLESS).save()
+        assert gc.collect() == 0
+    finally:
+        gc.enable()
 
 
 def test_concurrent_items_that_do_not_add_up_are_refused():

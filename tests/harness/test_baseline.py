@@ -120,3 +120,12 @@ def test_a_newer_format_is_refused_by_name(baseline):
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
     with pytest.raises(InvalidCase, match=r"baseline\.json has format 2"):
         gate(baseline, KNOWN)
+
+
+@pytest.mark.parametrize("update", [False, True])
+def test_another_engine_runs_nothing_and_leaves_the_baseline_alone(baseline, update):
+    before, adapter = contents(baseline), ReferenceAdapter()
+    adapter.name, adapter.open = "other", None
+    with pytest.raises(UsageError, match="is for the engine 'reference', not 'other'"):
+        run(adapter, baseline=baseline, update_baseline=update)
+    assert contents(baseline) == before

@@ -78,6 +78,15 @@ def test_results_do_not_depend_on_workers():
         assert essence(run(BUGGY, cases=150, seed=3, scheduler=cluster.scheduler_address)) == alone
 
 
+class InThreads(ReferenceAdapter):
+    concurrency = 4
+
+
+def test_shrinking_ahead_in_threads_gives_the_same_findings():
+    faults = ["falsy-outputs-dropped", "cumulative-wrapper", "skip-queue-lost"]
+    assert essence(run(InThreads(faults), cases=150)) == essence(run(ReferenceAdapter(faults), cases=150))
+
+
 def test_a_killed_worker_loses_nothing(tmp_path):
     survived = run(misbehaving.DiesOnce(tmp_path / "died"), cases=200, workers=2)
     assert (tmp_path / "died").exists()

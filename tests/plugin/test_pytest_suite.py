@@ -250,13 +250,15 @@ def test_workers_that_cannot_import_the_test_file_say_why_and_the_advice_works(p
     project.write("TestMine = loopcheck.suite(Mine(), workers=2)")
     # -I keeps the current folder off the path, as the `pytest` script does.
     command = (sys.executable, "-I", "-B", "-m", "pytest", *PLUGINS, "--import-mode=importlib")
-    result = project.pytester.run(*command)
+    project.pytester.run(*command).assert_outcomes(passed=9)
+    (project.pytester.path / "pyproject.toml").write_text("")
+    result = project.pytester.run(*command, "--loopcheck-cases", "30")
     result.assert_outcomes(errors=9)
     result.stdout.fnmatch_lines(
         ["*a worker cannot load the adapter*No module named 'tests*", "*import-mode=importlib*"]
     )
     result.stdout.no_fnmatch_line("*Traceback*")
-    project.pytester.run(*command, "-o", "pythonpath=.").assert_outcomes(passed=9)
+    project.pytester.run(*command, "--loopcheck-cases", "30", "-o", "pythonpath=.").assert_outcomes(passed=9)
 
 
 def test_under_xdist_one_worker_runs_the_campaign(project):

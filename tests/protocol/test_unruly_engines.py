@@ -15,6 +15,7 @@ from loopcheck import AdapterError, EngineCrash, Probe
 from loopcheck.adapters.process import ProcessAdapter
 from loopcheck.deadline import call_within
 from loopcheck.errors import EngineHang
+from loopcheck.interruption import Interruption
 from loopcheck.protocol import client
 from loopcheck_strategies.workflow import Ask, Workflow
 
@@ -111,7 +112,7 @@ def test_a_flood_of_logs_blocks_nothing(unruly):
 def test_a_hang_in_the_main_thread_kills_the_process(unruly, mode):
     with unruly.adapter(mode) as adapter:
         with pytest.raises(EngineHang):
-            call_within(0.3, lambda: start(adapter, "bad"), lambda: 0)
+            call_within(0.3, lambda: start(adapter, "bad"), lambda: 0, Interruption())
         eventually(unruly.all_gone)
         assert start(adapter, "good") == "done"
 

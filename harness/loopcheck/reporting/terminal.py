@@ -88,6 +88,8 @@ class Terminal:
         found = counted(len(report.findings), "accepted bug" if report.baseline_updated else "finding")
         summary = f"{found} in {counted(report.cases, 'case')}, {report.seconds:.1f} s"
         why = report.shortfall if report.verdict == "inconclusive" else report.unfinished
+        if report.stale and not report.baseline_updated:
+            summary += "; the baseline is stale"
         self.say(
             f"{report.verdict.upper()}: {summary}" + (f"; {why}" if why else ""),
             f"bold {_STYLES[report.verdict]}",
