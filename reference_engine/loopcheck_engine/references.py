@@ -52,6 +52,8 @@ class Linker:
         self.variables = variables
         self.strict = strict
         self.warnings: list[str] = []
+        self.slot_read_by: dict[Getter, str] = {}
+        """The getters that give an output as it is. A hot step can look it up without the call."""
 
     def input(self, node: Node, key: str) -> Getter:
         """An input's value: referenced, expanded or literal, and then coerced."""
@@ -111,7 +113,12 @@ class Linker:
             self.warnings.append(f"node {node.id!r}: input {key!r} refers to {pair[1]!r}, no output of {target.id!r}")
             return constant(MISSING)
         slot = target.slots[output["key"]]
-        return lambda scope: scope.outputs[slot] if slot in scope.outputs else scope.read(slot)
+
+        def read(scope: Scope) -> Any:
+            return scope.outputs[slot] if slot in scope.outputs else scope.read(slot)
+
+        self.slot_read_by[read] = slot
+        return read
 
     def variable_placeholder(self, key: str) -> Getter:
         """An unknown key stays as it was written."""

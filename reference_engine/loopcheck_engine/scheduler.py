@@ -32,7 +32,7 @@ class Outcome:
 def drain(frame: Frame, node: Node | None = None) -> None:
     """Run `node`, then all that becomes ready. This is the hot path, hence the local names."""
     request = frame.request
-    clock, record = request.engine.clock, request.record.extend
+    clock, record = request.engine.clock, request.record
     parent, queue, edges, paused, finished = frame.row, frame.queue, frame.edges, frame.paused, frame.finished
     started = clock()
     while node is not None or ((queue or frame.skips) and (node := _next_ready(frame)) is not None):
@@ -51,7 +51,7 @@ def drain(frame: Frame, node: Node | None = None) -> None:
             node, started = None, clock()
             continue
         now = clock()
-        record((None, parent, node.label, None, now - started, points, None, fields))
+        record += (None, parent, node.label, None, now - started, points, None, fields)
         started = now
         frame.points += points
         finished.add(node.id)
@@ -101,9 +101,7 @@ def settle(frame: Frame, node: Node, outcome: Outcome, started: float) -> None:
     if outcome.row is not None:
         seconds = request.engine.clock() - started
         failure = None if error is None else (error, caught)
-        request.record.extend(
-            (outcome.row, frame.row, node.label, None, seconds, outcome.points, failure, outcome.result)
-        )
+        request.record += (outcome.row, frame.row, node.label, None, seconds, outcome.points, failure, outcome.result)
     frame.points += outcome.points
     if error is None and outcome.pause is not None:
         request.engine.seams.levels.park(frame, node, outcome.pause)

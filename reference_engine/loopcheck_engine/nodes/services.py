@@ -46,25 +46,27 @@ def service(node: Node, linker: Linker) -> Step:
     if node.kind == "classifyQuestion":
         agents = objects(node.literal("agents"), "agents")
         node.branches = tuple(expect(agent.get("key"), str, "the key of each class in agents") for agent in agents)
-    getters, kind = linker.getters(node), node.kind
-    slots, defaults = tuple(node.slots.items()), node.defaults
+    reads = [(key, linker.slot_read_by.get(getter, ""), getter) for key, getter in linker.getters(node)]
+    slots, defaults, kind = tuple(node.slots.items()), node.defaults, node.kind
     first_branch = node.branches[0] if node.branches else ONWARD
 
     # The hottest step, so `Linker.inputs` and `Node.write` are spelled out in it.
     def step(frame: Frame) -> tuple[str, float, Json]:
-        scope, inputs = frame.scope, {}
-        for key, getter in getters:
-            if (value := getter(scope)) is not MISSING:
+        outputs, inputs = frame.scope.outputs, {}
+        for key, slot, getter in reads:
+            if slot in outputs:
+                inputs[key] = outputs[slot]
+            elif (value := getter(frame.scope)) is not MISSING:
                 inputs[key] = value
         run = frame.request.engine.kinds.get(kind)
         if run is None:
             return _stand_in(frame, node, inputs, first_branch)
         result, points = run(node, inputs)
         if defaults:
-            scope.outputs.update(defaults)
+            outputs.update(defaults)
         for key, slot in slots:
             if (value := result.get(key, MISSING)) is not MISSING:
-                scope.outputs[slot] = value
+                outputs[slot] = value
         return first_branch, points, result
 
     return step

@@ -30,6 +30,4 @@ def record_iteration(body: Frame, loop_row: int, seconds: float, error: str | No
     """Write the wrapper row of an iteration, with the time and points of this request only."""
     assert body.node is not None
     failure = None if error is None else (error, False)
-    body.request.record.extend(
-        (body.row, loop_row, body.node.label, body.iteration, seconds, body.points, failure, fields)
-    )
+    body.request.record += (body.row, loop_row, body.node.label, body.iteration, seconds, body.points, failure, fields)
