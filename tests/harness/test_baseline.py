@@ -129,3 +129,9 @@ def test_another_engine_runs_nothing_and_leaves_the_baseline_alone(baseline, upd
     with pytest.raises(UsageError, match="is for the engine 'reference', not 'other'"):
         run(adapter, baseline=baseline, update_baseline=update)
     assert contents(baseline) == before
+
+
+def test_an_update_learns_the_rare_symptom_of_a_rare_bug(tmp_path):
+    report = run(Engine(faults=("stale-resume-state",)), baseline=tmp_path, update_baseline=True)
+    (finding,) = report.findings
+    assert {one.violation.symptom for one in (finding, *finding.variants)} == {"never-asked", "step-skipped"}
