@@ -103,10 +103,10 @@ def investigate(examiner: Examiner, examination: Examination, violation: Violati
 
 class _Search:
     def __init__(self, examiner: Examiner, best: Examination, violation: Violation) -> None:
-        if violation.symptom == "hang":
-            timeout = examiner.subject.timeout
-            examiner = examiner.with_timeout(min(timeout, max(_MIN_TIMEOUT, timeout / 10)))
-        self.examiner = examiner
+        timeout = examiner.subject.timeout
+        # Once the engine is known to hang, more hangs are likely, whichever bug is being shrunk.
+        self.impatient = examiner.with_timeout(min(timeout, max(_MIN_TIMEOUT, timeout / 10)))
+        self.examiner = self.impatient if violation.symptom == "hang" else examiner
         self.best = best
         self.violation = violation
         self.kind: Kind = "steady"
@@ -122,7 +122,8 @@ class _Search:
         for _ in range(3 if self.kind == "flaky" else 1):
             self.runs += 1
             examination = self.examiner.examine(drawn)
-            self.hangs += examination.hung
+            if examination.hung:
+                self.hangs, self.examiner = self.hangs + 1, self.impatient
             if violation := examination.shows(self.violation.signature):
                 self.best, self.violation = examination, violation
                 return True

@@ -12,8 +12,10 @@ import loopcheck
 from loopcheck import AdapterError, Engine, UsageError, cases, check, run
 from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.campaign import Campaign
+from loopcheck.history import Breakdown, History, Request, Turn
 from loopcheck.reporting.narrative import bug_report
 from loopcheck.reporting.recording import Recording
+from loopcheck.runner import execute
 from loopcheck.settings import Settings
 from loopcheck_strategies.workflow import Ask
 from shorthand import case_of
@@ -85,6 +87,22 @@ class InThreads(ReferenceAdapter):
 def test_shrinking_ahead_in_threads_gives_the_same_findings():
     faults = ["falsy-outputs-dropped", "cumulative-wrapper", "skip-queue-lost"]
     assert essence(run(InThreads(faults), cases=150)) == essence(run(ReferenceAdapter(faults), cases=150))
+
+
+def test_only_the_first_hang_while_shrinking_gets_the_whole_timeout(monkeypatch):
+    waits = []
+
+    def hang_without_a_loop(drawn, subject):
+        if drawn.expected[0].asks and not any(ask.path for ask in drawn.expected[0].asks):
+            waits.append(subject.timeout)
+            return History([Turn(Request(0), [], Breakdown("hang", "no reply"))])
+        return execute(drawn, subject)
+
+    monkeypatch.setattr("loopcheck.examiner.execute", hang_without_a_loop)
+    report = run(Engine(faults=("inner-outputs-lost",)), cases=1)
+    assert report.findings[0].invariant == "variable-preserved"
+    assert waits[0] == 30
+    assert set(waits[1:]) == {3}
 
 
 def test_a_killed_worker_loses_nothing(tmp_path):
