@@ -21,7 +21,8 @@ from loopcheck.settings import Settings
 from loopcheck.smoke import smoke_test
 from loopcheck.workers import pickled, start_workers
 
-_WORKER_CASES: Final = {"reference": 10_000, "langgraph": 200}
+_WORKER_CASES: Final = {"reference": 10_000, "langgraph": 150}
+_WORKER_PAIRS: Final = 3
 _SHARE_CASES: Final = 100
 _TICK_SECONDS: Final = 0.002
 
@@ -44,7 +45,8 @@ def _search(bench: Workbench, cases: int) -> tuple[float, float]:
 
 def two_workers(engine: str) -> dict[str, float]:
     cases = _WORKER_CASES[engine]
-    (two, _), (one, cpu) = (_search(_workbench(engine, workers), cases) for workers in (2, 1))
+    pairs = [[_search(_workbench(engine, workers), cases) for workers in (2, 1)] for _ in range(_WORKER_PAIRS)]
+    (two, _), (one, cpu) = map(min, zip(*pairs, strict=True))
     return {"cases": cases, "one_worker_seconds": one, "two_workers_seconds": two, "one_worker_busy": cpu / one}
 
 

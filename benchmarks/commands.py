@@ -80,12 +80,10 @@ def at_two_sizes() -> list[dict[str, Any]]:
 
 
 def unused_plugin() -> float:
-    """The CPU seconds that it adds to a run of pytest: the least of ten with it, less the least of ten without."""
-    with TemporaryDirectory() as name:
-        folder = Path(name)
-        (folder / "test_other.py").write_text("def test_other():\n    assert 1\n")
-        pairs = [[_python(folder, "-m", "pytest", *off) for off in ((), ("-p", "no:loopcheck"))] for _ in range(10)]
-    return min(loaded for loaded, _ in pairs) - min(absent for _, absent in pairs)
+    """CPU seconds to import it after pytest. Timing whole runs of pytest would drown that in noise."""
+    code = "from time import process_time as now; import pytest; "
+    code += "t = now(); import loopcheck.pytest_plugin; print(now() - t)"
+    return min(float(subprocess.check_output([sys.executable, "-c", code])) for _ in range(3))
 
 
 def help_command() -> dict[str, Any]:

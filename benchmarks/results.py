@@ -110,7 +110,7 @@ def _harness_targets(data: Json) -> Iterator[Json]:
     imports = data["help"]["slow_imports"]
     target = "Engines, Hypothesis or DeepDiff that `loopcheck --help` imports"
     yield _verdict(target, "none", ", ".join(imports) or "none", not imports)
-    yield _target("What the unused plugin adds to pytest", 1000 * data["unused_plugin_seconds"], "under", 20, " ms")
+    yield _target("Importing the unused pytest plugin", 1000 * data["unused_plugin_seconds"], "under", 20, " ms")
     growth = {command["name"]: command["seconds"][1] / command["seconds"][0] for command in data["commands"]}
     steepest = max(growth, key=growth.__getitem__)
     yield _target(f"The steepest command ({steepest}) at ten times the size", growth[steepest], "at most", 10 * FLAT)

@@ -24,14 +24,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from loopcheck.adapter import Adapter, Answer, Export, Outcome, Record, Session
+from loopcheck.adapter import Adapter, Answer, Export, Outcome, Pending, Record, Session
 from loopcheck.errors import EngineCrash
 from loopcheck.probe import Probe
 from loopcheck.reproduction import Reproduction
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
-_OUTCOME = TypeAdapter(Outcome)
 _RECORD: TypeAdapter[Record | None] = TypeAdapter(Record | None)
 
 
@@ -62,17 +61,22 @@ def _define_build(source: str, runtime: ModuleType) -> Any:
     return namespace["build"]
 
 
+def _outcome(plain: dict[str, Any]) -> Outcome:
+    pending = [Pending(ask["step"], ask["id"], tuple(ask["lane"])) for ask in plain.get("pending", ())]
+    return Outcome(plain["status"], pending, plain.get("replies", ()), plain.get("error"))
+
+
 class _NativeSession(Session):
     def __init__(self, engine_package: str, make_engine: Callable[[], Any]) -> None:
         self._engine_package = engine_package
         self._engine = self._call(make_engine)
 
     def start(self, run: str) -> Outcome:
-        return _OUTCOME.validate_python(self._call(self._engine.start, run))
+        return _outcome(self._call(self._engine.start, run))
 
     def resume(self, run: str, answers: Sequence[Answer]) -> Outcome:
         plain = [{"step": answer.step, "value": answer.value, "id": answer.id} for answer in answers]
-        return _OUTCOME.validate_python(self._call(self._engine.resume, run, plain))
+        return _outcome(self._call(self._engine.resume, run, plain))
 
     def save(self) -> str:
         return str(self._call(self._engine.save))
