@@ -117,7 +117,7 @@ class _ProcessWorkers(Workers):
     def submit(self, batch: Batch) -> Promise:
         try:
             future = self._pool.submit(_run_remotely, "", self._settings, batch)
-        except BrokenProcessPool:
+        except (BrokenProcessPool, OSError):  # a pool that breaks while it starts a worker has closed its pipes
             future = None
 
         def result() -> BatchResult:

@@ -111,6 +111,15 @@ def test_a_killed_worker_loses_nothing(tmp_path):
     assert essence(survived) == essence(run(ReferenceAdapter(["falsy-outputs-dropped"]), cases=200))
 
 
+def test_a_pool_that_breaks_while_it_starts_a_worker_loses_nothing(monkeypatch):
+    def closed(*_):
+        monkeypatch.undo()
+        raise OSError("handle is closed")
+
+    monkeypatch.setattr("loopcheck.workers.ProcessPoolExecutor.submit", closed)
+    assert essence(run(BUGGY, cases=20, workers=2)) == essence(run(BUGGY, cases=20))
+
+
 def test_a_case_that_always_kills_its_worker_is_a_finding():
     profile = loopcheck.Profile(pools={"true": (True,)})
     report = run(misbehaving.DiesOnTrue(), cases=3, workers=2, strategy=profile, corpus=False)
