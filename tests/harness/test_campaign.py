@@ -155,6 +155,22 @@ def test_wherever_a_signal_lands_it_neither_loses_nor_invents_a_finding():
     assert found[-1]
 
 
+def is_real(finding):
+    return loopcheck.examine(finding.case, ReferenceAdapter(["falsy-outputs-dropped"])).shows(finding.signature)
+
+
+def test_a_failure_is_kept_when_the_search_for_its_cause_is_interrupted(monkeypatch):
+    def interrupt(case):
+        campaign.interrupt()
+        return case
+
+    monkeypatch.setattr("loopcheck.variations.witnessed", interrupt)
+    campaign = Campaign(Settings(ReferenceAdapter(["falsy-outputs-dropped"])))
+    report = campaign.run()
+    assert report.findings[-1].found_at == report.cases
+    assert all(map(is_real, report.findings))
+
+
 class HangsInWorkers(misbehaving.Meddling):
     def __init__(self, marker):
         super().__init__(["falsy-outputs-dropped"])
@@ -184,8 +200,9 @@ def test_an_interruption_reaches_hung_workers(tmp_path, on_dask):
         campaign = Campaign(Settings(HangsInWorkers(tmp_path / "hung"), timeout=300, **where))
         threading.Thread(target=interrupt_when_hung, daemon=True).start()
         report = campaign.run()
-    assert {finding.invariant for finding in report.findings} == {"variable-preserved"}
     assert report.unfinished == "the campaign was interrupted"
+    assert "variable-preserved" in {finding.invariant for finding in report.findings}
+    assert all(map(is_real, report.findings))
 
 
 def test_a_crash_is_a_finding_and_its_text_stays_text():
