@@ -145,6 +145,26 @@ def test_what_cannot_be_deleted_is_named(caplog):
     assert f"id '{deployment.apps.pop()}'" in caplog.text
 
 
+def test_ctrl_c_as_the_creation_of_the_app_begins_leaves_no_app(monkeypatch):
+    deployment, creating, start = Deployment(), threading.Event(), threading.Thread.start
+
+    def respond(request):
+        response = deployment(request)
+        creating.set()
+        return response
+
+    def start_and_interrupt(thread):
+        monkeypatch.setattr(threading.Thread, "start", start)
+        start(thread)
+        assert creating.wait(120)
+        raise KeyboardInterrupt
+
+    with adapter_for(respond) as adapter, pytest.raises(KeyboardInterrupt):
+        monkeypatch.setattr(threading.Thread, "start", start_and_interrupt)
+        loopcheck.examine(CASE, adapter)
+    assert (deployment.apps, deployment.chats) == (set(), {})
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("during", ["/api/core/app/create", CHAT])
 def test_an_interrupted_campaign_cleans_up(tmp_path, during, stop):

@@ -5,7 +5,7 @@ import logging
 import threading
 import time
 import uuid
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Final
 
 from loopcheck.adapters.fastgpt.client import Client, Wait
@@ -21,17 +21,16 @@ _log = logging.getLogger("loopcheck.fastgpt")
 
 
 class HostApp:
-    """An empty app in whose preview every workflow runs. Making this object creates the app."""
+    """An empty app in whose preview every workflow runs. It is created on first use."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
         self._lock = threading.Lock()
         self._chats: set[str] = set()
         self._ended: list[str] = []
-        # In a thread of its own, so that Ctrl-C or a timeout cannot lose the id of an app that exists.
-        executor = ThreadPoolExecutor(1)
-        self._creation: Future[str] = executor.submit(client.data, "POST", "/api/core/app/create", body=_EMPTY_APP)
-        executor.shutdown(wait=False)
+        self._creating = threading.Lock()
+        self._app = ""
+        self._removed = False
         atexit.register(self.remove)
 
     def new_chat(self, wait: Wait) -> str:
@@ -46,7 +45,7 @@ class HostApp:
 
     def say(self, chat: str, workflow: Document, message: str, wait: Wait) -> Reply:
         body = {
-            "appId": self._creation.result(),
+            "appId": self._app_id(),
             "appName": APP_NAME,
             "chatId": chat,
             "responseChatItemId": _reply_id(chat),
@@ -58,7 +57,7 @@ class HostApp:
 
     def detail(self, chat: str, wait: Wait) -> list[Document]:
         """The stored detail tree."""
-        query = {"appId": self._creation.result(), "chatId": chat, "dataId": _reply_id(chat)}
+        query = {"appId": self._app_id(), "chatId": chat, "dataId": _reply_id(chat)}
         return self._client.data("GET", "/api/core/chat/record/getResData", query=query, wait=wait) or []
 
     def end_chats(self, chats: list[str]) -> None:
@@ -67,8 +66,9 @@ class HostApp:
 
     def remove(self) -> None:
         """Raises no error of its own, which would hide a campaign's findings, and names what it has to leave."""
-        if self._creation.exception() is None:
-            app = self._creation.result()
+        with self._creating:
+            self._removed = True
+        if app := self._app:
             self._delete_chats(sorted(self._chats))
             try:
                 self._client.data("DELETE", "/api/core/app/del", query={"appId": app})
@@ -76,10 +76,22 @@ class HostApp:
                 _log.warning("Delete the FastGPT app %r (id %r) by hand: %s", APP_NAME, app, error)
         atexit.unregister(self.remove)
 
+    def _app_id(self) -> str:
+        if not self._app:
+            # In a thread of its own, so that Ctrl-C or a timeout cannot lose the id of an app that exists.
+            with ThreadPoolExecutor(1) as executor:
+                executor.submit(self._create).result()
+        return self._app
+
+    def _create(self) -> None:
+        with self._creating:
+            if not (self._app or self._removed):
+                self._app = self._client.data("POST", "/api/core/app/create", body=_EMPTY_APP)
+
     def _delete_chats(self, chats: list[str], wait: Wait = time.sleep) -> None:
         if not chats:
             return
-        body = {"appId": self._creation.result(), "chatIds": chats}
+        body = {"appId": self._app_id(), "chatIds": chats}
         try:
             self._client.data("POST", "/api/core/chat/history/batchDelete", body=body, wait=wait)
         except UsageError as error:
