@@ -12,6 +12,7 @@ from .plans import AskPlan, BodyPlan, CallPlan, LoopRunPlan, ParallelPlan
 from .program import CALL_KINDS, CATCH, ONWARD, START_KIND_OF, Json, Node, Step, Workflow
 from .references import Linker
 from .shapes import expect, objects, optional
+from .values import MISSING
 
 MAX_CONTAINER_NESTING = 64
 
@@ -60,7 +61,7 @@ def compile_workflow(raw: Json, app_ids: Container[str], strict: bool) -> tuple[
         except WorkflowError as error:
             raise WorkflowError(f"node {node.id!r}: {error}") from None
     _wire(nodes, raw_edges, linker.warnings)
-    return Workflow(nodes, _entries(nodes), variables), content, linker.warnings
+    return Workflow(nodes, _entries(nodes), variables, dict.fromkeys(variables, MISSING)), content, linker.warnings
 
 
 def _content(nodes: dict[str, Node], raw_edges: list[Json], raw_variables: list[Json]) -> bytes:

@@ -107,6 +107,7 @@ class Frame:
         "result",
         "row",
         "scope",
+        "shares_scope",
         "skips",
         "stop",
         "workflow",
@@ -121,6 +122,8 @@ class Frame:
         self.parent = parent
         # The container whose body this is.
         self.node = node
+        # The body of an old loop works in its parent's scope, which the parent saves.
+        self.shares_scope: bool = parent is not None and parent.scope is scope
         self.depth: int = parent.depth + 1 if parent else 0
         self.budget: float = parent.budget if parent else request.engine.limits.node_runs
         # The row that this level's rows belong under.

@@ -14,7 +14,7 @@ class AskPlan:
     nests = False
 
     def __init__(self, node: Node, linker: Linker) -> None:
-        self.description = linker.input(node, "description")
+        self.description = linker.input(node, "description") if "description" in node.inputs else None
         is_form = node.kind == "formInput"
         self.type = "userInput" if is_form else "userSelect"
         key = "userInputForms" if is_form else "userSelectOptions"

@@ -110,6 +110,7 @@ class Workflow:
     nodes: Mapping[str, Node]
     entries: tuple[Node, ...]
     variables: Mapping[str, Variable]
+    unset_variables: Json
 
     def __del__(self) -> None:
         """Cut the nodes' links. Left to the cycle collector, they cost a campaign a fifth of its time."""

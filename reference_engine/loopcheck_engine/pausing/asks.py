@@ -42,6 +42,10 @@ class Ask(NamedTuple):
         return {"kind": self.kind, "node": self.node, "via": [wrapper.to_trace() for wrapper in self.via]}
 
 
+# A named tuple's own constructor is a Python function, and asks are listed twice in every resume.
+_make = tuple.__new__
+
+
 def open_asks(program: Program, workflow: Workflow, level: Level, via: tuple[Wrapper, ...] = ()) -> list[Ask]:
     asks = []
     for pause in level["paused"]:
@@ -51,13 +55,14 @@ def open_asks(program: Program, workflow: Workflow, level: Level, via: tuple[Wra
             continue
         inner = workflow if node.start else program.apps[node.app_id]
         for body in pause["bodies"]:
-            wrapper = Wrapper(pause["type"], node.id, body["iteration"] or None)
+            wrapper = _make(Wrapper, (pause["type"], node.id, body["iteration"] or None))
             asks += open_asks(program, inner, body["level"], (*via, wrapper))
     return asks
 
 
 def _view(node: Node, pause: AskPause, via: tuple[Wrapper, ...]) -> Ask:
-    return Ask(pause["id"], node.id, pause["type"], pause["description"], node.plan.form, node.plan.options, via)
+    plan = node.plan
+    return _make(Ask, (pause["id"], node.id, pause["type"], pause["description"], plan.form, plan.options, via))
 
 
 def _wrappers(frame: Frame) -> tuple[Wrapper, ...]:
@@ -87,16 +92,16 @@ class Asks:
         pause = self.raise_ask(frame, node)
         answer_now = frame.request.engine.answer_now
         text = answer_now(_view(node, pause, _wrappers(frame))) if answer_now else None
-        return Outcome(None, pause=pause) if text is None else self.accept(node, pause["row"], text)
+        return Outcome(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
 
     def raise_ask(self, frame: Frame, node: Node) -> AskPause:
         row = frame.request.new_id()
-        description = render(node.plan.description(frame.scope))
+        description = render(node.plan.description(frame.scope)) if node.plan.description else ""
         return {"type": node.plan.type, "node": node.id, "row": row, "id": f"ask-{row}", "description": description}
 
     def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
         text = frame.request.answers.get(pause["id"])
-        return Outcome(None, pause=pause) if text is None else self.accept(node, pause["row"], text)
+        return Outcome(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
 
     def accept(self, node: Node, row: int, text: str) -> Outcome:
         if node.kind == "formInput":

@@ -7,7 +7,6 @@ from ..errors import AnswerError
 from ..frame import Frame, Request, Scope
 from ..program import Program
 from ..scheduler import begin
-from ..values import MISSING
 from ..variables import initial_variables, present, requested_variables
 from .asks import Ask, open_asks
 from .pending_variables import without_changes
@@ -49,7 +48,7 @@ class ChatLayer:
         begin(frame, frame.workflow.entries)
 
     def resume(self, frame: Frame, state: State, snapshot: Level, requested: Mapping[str, Any]) -> None:
-        frame.scope.variables = dict.fromkeys(frame.workflow.variables, MISSING) | state["variables"]
+        frame.scope.variables = frame.workflow.unset_variables | state["variables"]
         if requested:
             overrides = requested_variables(frame.workflow, requested)
             frame.scope.variables |= overrides

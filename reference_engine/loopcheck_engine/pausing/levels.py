@@ -21,18 +21,17 @@ def body_holds_answer(body: Body, answers: Container[str]) -> bool:
 
 
 def save_changes(scope: Scope) -> Changes:
-    return {"variables": wrap(scope.changed_variables), "outputs": wrap(scope.changed_outputs)}
+    variables, outputs = scope.changed_variables, scope.changed_outputs
+    return {"variables": wrap(variables) if variables else {}, "outputs": wrap(outputs) if outputs else {}}
 
 
 def restore_changes(scope: Scope, changes: Changes) -> None:
-    scope.changed_variables = unwrap(changes["variables"])
-    scope.variables.update(scope.changed_variables)
-    scope.changed_outputs = unwrap(changes["outputs"])
-
-
-def shares_scope(frame: Frame) -> bool:
-    """The body of an old loop works in its parent's scope, which the parent saves."""
-    return frame.parent is not None and frame.parent.scope is frame.scope
+    """`scope` is a new one, with no changes of its own."""
+    if changes["variables"]:
+        scope.changed_variables = unwrap(changes["variables"])
+        scope.variables.update(scope.changed_variables)
+    if changes["outputs"]:
+        scope.changed_outputs = unwrap(changes["outputs"])
 
 
 class Levels:
@@ -42,27 +41,27 @@ class Levels:
 
     def save(self, frame: Frame) -> Level:
         return {
-            "paused": list(frame.paused.values()),
+            "paused": [*frame.paused.values()],
             "edges": frame.edges,
             "skips": {node.id: sorted(passed) for node, passed in frame.skips.items()} if frame.skips else {},
-            "outputs": {} if shares_scope(frame) else self.save_outputs(frame),
+            "outputs": {} if frame.shares_scope else self.save_outputs(frame),
         }
 
     def save_outputs(self, frame: Frame) -> Json:
         return frame.scope.outputs
 
     def restore(self, frame: Frame, level: Level) -> None:
-        edges, skips = level["edges"], level["skips"]
         for pause in level["paused"]:
             frame.paused[pause["node"]] = pause
-        for target in edges:
-            frame.edges[target] = edges[target].copy()
-        for node_id in skips:
-            frame.skips[frame.workflow.nodes[node_id]] = frozenset(skips[node_id])
+        if level["edges"]:
+            frame.edges = {target: arrived.copy() for target, arrived in level["edges"].items()}
+        if level["skips"]:
+            nodes = frame.workflow.nodes
+            frame.skips = {nodes[node_id]: frozenset(passed) for node_id, passed in level["skips"].items()}
         self.restore_outputs(frame, level["outputs"])
 
     def restore_outputs(self, frame: Frame, outputs: Mapping[str, Any]) -> None:
-        frame.scope.outputs.update(outputs)
+        frame.scope.outputs |= outputs
 
     def resume(self, frame: Frame) -> None:
         """Go on from each paused node that an answer is for. The others stay as they were saved."""
@@ -75,7 +74,7 @@ class Levels:
             drain(frame)
 
     def answered(self, frame: Frame) -> list[Pause]:
-        pauses = list(frame.paused.values())
+        pauses = [*frame.paused.values()]
         if len(pauses) == 1:
             # Only a level that holds an answer is resumed, so there is nothing to search for.
             return pauses
@@ -101,7 +100,7 @@ class Levels:
             "attempt": body.attempt,
             "row": body.row,
             "level": self.save(body),
-            "changes": {"variables": {}, "outputs": {}} if shares_scope(body) else save_changes(body.scope),
+            "changes": {"variables": {}, "outputs": {}} if body.shares_scope else save_changes(body.scope),
             "summary": self.summarise(body),
         }
 
@@ -111,7 +110,7 @@ class Levels:
     def restore_body(self, body: Frame, saved: Body) -> None:
         body.iteration, body.attempt, body.row = saved["iteration"], saved["attempt"], saved["row"]
         self.restore(body, saved["level"])
-        if not shares_scope(body):
+        if not body.shares_scope:
             restore_changes(body.scope, saved["changes"])
         if "summary" in saved:
             self.restore_summary(body, saved["summary"])

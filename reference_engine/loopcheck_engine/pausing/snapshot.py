@@ -92,8 +92,8 @@ class State(TypedDict):
 
 
 def wrap(values: Json) -> dict[str, list[Any]]:
-    return {key: [] if value is MISSING else [value] for key, value in values.items()} if values else {}
+    return {key: [] if value is MISSING else [value] for key, value in values.items()}
 
 
 def unwrap(wrapped: dict[str, list[Any]]) -> Json:
-    return {key: value[0] if value else MISSING for key, value in wrapped.items()} if wrapped else {}
+    return {key: value[0] if value else MISSING for key, value in wrapped.items()}

@@ -15,7 +15,6 @@ from .snapshot import FORMAT, VERSION, ContainerPause, Level, State
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
-_SEAL = b',"crc32":'
 _FIELDS_OF = {
     "loopRunInteractive": {"items"},
     "loopInteractive": {"items", "results"},
@@ -37,7 +36,9 @@ def new_state(program: Program) -> State:
 
 class Storage:
     def encode(self, state: State, rows: list[Row] | None) -> str:
-        return _sealed(jsontext.dumps(state if rows is None else {**state, "rows": rows})[:-1]).decode()
+        """The last member is the checksum of all the text before it."""
+        unclosed = jsontext.dumps(state if rows is None else {**state, "rows": rows})[:-1]
+        return f'{unclosed.decode()},"crc32":{crc32(unclosed)}}}'
 
     def decode(self, program: Program, text: str | bytes) -> tuple[State, list[Row]]:
         """Text that is still as `encode` wrote it needs no checks of its shape, which cost more than reading it."""
@@ -48,14 +49,10 @@ class Storage:
             raise SnapshotError(f"the saved chat is not complete, valid JSON: {error}") from None
         _check_header(program, document)
         rows = document.pop("rows", [])
-        if document.pop("crc32", None) is None or content != _sealed(content[: content.rfind(_SEAL)]):
+        unclosed, _, end = content.rpartition(b',"crc32":')
+        if document.pop("crc32", None) != crc32(unclosed) or not end[:-1].isdigit():
             rows = _check_shape(program, document, rows)
         return document, rows
-
-
-def _sealed(unclosed: bytes) -> bytes:
-    """Close a JSON object with a last member, the checksum of all before it."""
-    return b"%b%b%d}" % (unclosed, _SEAL, crc32(unclosed))
 
 
 def _check_shape(program: Program, state: State, rows: object) -> list[Row]:
