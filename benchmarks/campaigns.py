@@ -15,6 +15,7 @@ from typing import Final
 
 import loopcheck
 from loopcheck.batch import Batch, Workbench
+from loopcheck.collector import collecting_less
 from loopcheck.engines import Engine
 from loopcheck.search import Search
 from loopcheck.settings import Settings
@@ -33,6 +34,7 @@ def _workbench(engine: str, workers: int = 1) -> Workbench:
     return bench
 
 
+@collecting_less()
 def _search(bench: Workbench, cases: int) -> tuple[float, float]:
     """Wall seconds, with the start of any workers, and this process's CPU seconds."""
     wall, cpu = time.perf_counter(), time.process_time()

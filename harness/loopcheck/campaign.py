@@ -8,6 +8,7 @@ from typing import Final
 
 from loopcheck.baseline import Baseline, KnownCase, load_baseline, save_baseline, vanished
 from loopcheck.batch import Batch, BatchResult, Workbench
+from loopcheck.collector import collecting_less
 from loopcheck.errors import UsageError
 from loopcheck.events import Event, Progressed, Started
 from loopcheck.examiner import Examination
@@ -69,6 +70,7 @@ class Campaign:
         self._interrupted = True
         self._bench.interruption.request()
 
+    @collecting_less()
     def run(self) -> Report:
         settings, report = self._settings, self.report
         try:

@@ -19,6 +19,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, Final, TypeAlias
 
 from loopcheck.batch import Batch, BatchResult, Workbench
+from loopcheck.collector import collecting_less
 from loopcheck.engines import require_extra
 from loopcheck.errors import UsageError
 from loopcheck.interruption import Interruption
@@ -116,7 +117,7 @@ class _ProcessWorkers(Workers):
 
     def submit(self, batch: Batch) -> Promise:
         try:
-            future = self._pool.submit(_run_remotely, "", self._settings, batch)
+            future = self._pool.submit(_run_in_own_process, self._settings, batch)
         except (BrokenProcessPool, OSError):  # a pool that breaks while it starts a worker has closed its pipes
             future = None
 
@@ -191,6 +192,11 @@ def _run_remotely(campaign: str, settings: bytes, batch: Batch) -> BatchResult:
     if key not in _benches:
         _benches[key] = Workbench(_unpickled(settings), _interruptions[campaign])
     return _benches[key].run(batch)
+
+
+@collecting_less()
+def _run_in_own_process(settings: bytes, batch: Batch) -> BatchResult:
+    return _run_remotely("", settings, batch)
 
 
 def _interrupt(campaign: str) -> None:

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import threading
@@ -62,6 +63,12 @@ def test_a_campaign_goes_on_after_a_finding_and_tells_two_bugs_apart():
     assert report.cases == 100
     assert {"variable-preserved", "no-double-count"} <= {finding.invariant for finding in report.findings}
     assert {finding.kind for finding in report.findings} == {"steady"}
+
+
+def test_a_campaign_leaves_the_cycle_collector_as_it_was():
+    before = gc.get_threshold()
+    run(cases=1)
+    assert gc.get_threshold() == before
 
 
 def test_selecting_an_invariant():

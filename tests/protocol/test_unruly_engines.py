@@ -126,7 +126,7 @@ def test_closing_a_session_frees_the_thread_that_hangs_in_it(unruly):
         with session_of(adapter) as session:
             thread = threading.Thread(target=hang)
             thread.start()
-            time.sleep(0.2)
+            eventually(lambda: session._client.waiting)
         thread.join(20)
         assert not thread.is_alive()
         eventually(unruly.all_gone)

@@ -1,18 +1,11 @@
 """`loopcheck run`."""
 
-import gc
 from pathlib import Path
 from typing import Annotated
 
 from typer import Exit, Option
 
 from loopcheck.cli.options import Command, EngineName, Faults, Invariants, ResumeWith, Timeout, Url, settings_from
-
-
-def collect_garbage_less() -> None:
-    """Call once the engine is loaded. What exists by then stays, and most of what a case makes dies with it."""
-    gc.freeze()
-    gc.set_threshold(20_000)
 
 
 def run(
@@ -69,7 +62,6 @@ def run(
     )
     terminal = Terminal()
     recording = Recording(settings, out, terminal.on_event, DEFAULT_FOLDER)
-    collect_garbage_less()
     try:
         recording.run_until_signalled()
     finally:

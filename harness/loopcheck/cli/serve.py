@@ -3,7 +3,7 @@
 from contextlib import closing
 
 from loopcheck.cli.options import EngineName, Faults, Url
-from loopcheck.cli.run import collect_garbage_less
+from loopcheck.collector import collecting_less
 
 
 def serve(engine: EngineName = None, faults: Faults = None, url: Url = None) -> None:
@@ -12,6 +12,5 @@ def serve(engine: EngineName = None, faults: Faults = None, url: Url = None) -> 
     from loopcheck.protocol import serve as protocol
 
     protocol.reserve_streams()
-    with closing(Engine(engine, tuple(faults or ()), url=url).load()) as adapter:
-        collect_garbage_less()
+    with closing(Engine(engine, tuple(faults or ()), url=url).load()) as adapter, collecting_less():
         protocol.serve(adapter)
