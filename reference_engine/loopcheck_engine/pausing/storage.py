@@ -60,11 +60,20 @@ def _check_shape(program: Program, state: State, rows: object) -> list[Row]:
         checked_rows = _adapters()[1].validate_python(rows)
         _adapters()[0].validate_python(state, strict=True)
     except ValidationError as error:
-        problem = max(error.errors(), key=lambda found: len(found["loc"]))
-        raise _damaged(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}") from None
+        raise _damaged(_cause(error)) from None
     if state["snapshot"] is not None:
         _check_level(program, program.main, state["snapshot"], state["serial"])
     return checked_rows
+
+
+def _cause(error: ValidationError) -> str:
+    """A damaged pause is also tried as the other kind of pause, whose complaints are beside the point."""
+    problems = error.errors()
+    other_kinds = {problem["loc"][:-1] for problem in problems if problem["type"] == "literal_error"}
+    relevant = [problem for problem in problems if problem["loc"][:-1] not in other_kinds]
+    problem = max(relevant or problems, key=lambda found: (len(found["loc"]), found["type"] == "literal_error"))
+    place = [str(part) for part in problem["loc"] if part not in ("AskPause", "ContainerPause")]
+    return f"{'.'.join(place)}: {problem['msg']}"
 
 
 @cache
