@@ -27,7 +27,7 @@ _MECHANISMS: Final = ("ask-in:call", "ask-in:fork", "ask-in:interview")
 def group(found: Sequence[Finding]) -> list[Finding]:
     """One finding for each family, in the order found. Its simplest member leads, and the others are its variants."""
     families: list[list[Finding]] = []
-    for finding in sorted(found, key=lambda one: (len(_core(one)), not one.violation.spreads, -one.failing_cases)):
+    for finding in sorted(found, key=_complexity):
         family = next((family for family in families if _belongs(finding, family)), None)
         if family is None:
             families.append([finding])
@@ -48,6 +48,10 @@ def could_explain(known: Finding, other: Finding) -> bool:
 def same_but_for_container(known: Finding, other: Finding) -> bool:
     """Needing the very same combination of options says more than which container set the bug off."""
     return len(_options(known)) > 1 and known.bug.resembles(other.bug, other.signature)
+
+
+def _complexity(finding: Finding) -> tuple[int, bool, int, int]:
+    return len(_core(finding)), not finding.violation.spreads, len(_mechanisms(finding)), -finding.failing_cases
 
 
 def _belongs(finding: Finding, family: list[Finding]) -> bool:
