@@ -1,10 +1,11 @@
 """A case: a workflow, and a script of how the human behaves."""
 
 from dataclasses import dataclass, field
-from typing import Literal, TypeAlias
+from typing import Annotated, Literal, TypeAlias
 
 from pydantic import StrictBool, StrictInt
 
+from loopcheck_strategies.declared import WHOLE
 from loopcheck_strategies.errors import InvalidValue
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Ask, Name, Workflow
@@ -19,7 +20,7 @@ class Move:
     """What the human does at one pause."""
 
     send: Send = "id"
-    pick: StrictInt = 0
+    pick: Annotated[StrictInt, WHOLE] = 0
     cold: StrictBool = False
     stray: Stray | None = None
 

@@ -24,6 +24,12 @@ def _refuse_set(value: object) -> object:
     return value
 
 
+def _as_whole(value: object) -> object:
+    # Some JSON writers spell 2 as 2.0.
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+WHOLE: Final = BeforeValidator(_as_whole)
 Ordered: TypeAlias = Annotated[tuple[_Item, ...], BeforeValidator(_refuse_set)]
 Count: TypeAlias = Annotated[StrictInt, Field(ge=1)]
 

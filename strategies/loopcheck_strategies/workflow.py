@@ -9,6 +9,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias, cast
 
 from pydantic import Field, StrictBool, StrictInt, StrictStr
 
+from loopcheck_strategies.declared import WHOLE
 from loopcheck_strategies.values import Json
 
 # Ending in a digit, a name is an identifier in every language and a keyword in none.
@@ -35,7 +36,7 @@ class Condition:
     """Compares text with text or a number with a number, on which all engines agree."""
 
     ref: Ref
-    equals: StrictStr | StrictInt
+    equals: StrictStr | Annotated[StrictInt, WHOLE]
 
 
 @dataclass(slots=True)
@@ -44,7 +45,7 @@ class Task:
     id: Name
     reads: tuple[Ref, ...] = ()
     output: Value = field(default_factory=lambda: Const("done"))
-    points: Annotated[StrictInt, Field(ge=0)] = 1
+    points: Annotated[StrictInt, Field(ge=0), WHOLE] = 1
 
 
 @dataclass(slots=True)
@@ -102,7 +103,7 @@ class ForEach:
 class Repeat:
     kind: Literal["repeat"] = field(default="repeat", kw_only=True)
     id: Name
-    limit: Annotated[StrictInt, Field(ge=1)]
+    limit: Annotated[StrictInt, Field(ge=1), WHOLE]
     body: "Block"
     until: Condition | None = None
     result: Ref | None = None

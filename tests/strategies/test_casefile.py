@@ -6,7 +6,7 @@ import pytest
 from loopcheck_strategies.case import InvalidCase
 from loopcheck_strategies.casefile import case_to_json, dump_case, load_case
 from loopcheck_strategies.grammar import Grammar
-from loopcheck_strategies.workflow import Ask, Call, Const, Parallel, Set, Stop, Subworkflow, Task
+from loopcheck_strategies.workflow import Ask, Call, Const, Parallel, Repeat, Set, Stop, Subworkflow, Task
 from shorthand import case_of, each, item, out, var
 
 SAMPLE = case_of(each([0, "é"], Ask("ask1"), Task("task1", (item(),))), answers={"ask1": (0.0, False)})
@@ -59,6 +59,14 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, content, message):
     with pytest.raises(InvalidCase, match=f"case.json.*{message}"):
         load_case(saved(tmp_path, content))
+
+
+def test_a_whole_number_may_be_written_as_a_fraction(tmp_path):
+    case = case_of(Repeat("repeat1", 2, (Ask("ask1"), Task("task1", points=3))))
+    text = dump_case(case).replace('"limit": 2', '"limit": 2.0').replace('"points": 3', '"points": 3e0')
+    assert dump_case(load_case(saved(tmp_path, text))) == dump_case(case) != text
+    with pytest.raises(InvalidCase, match="limit: Input should be a valid integer"):
+        load_case(saved(tmp_path, text.replace("2.0", "2.5")))
 
 
 def deep(depth):
