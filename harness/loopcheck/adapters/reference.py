@@ -1,5 +1,6 @@
 """The adapter of the reference engine, correct or with faults."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -35,7 +36,7 @@ class ReferenceAdapter(Adapter):
         capabilities.FEATURES
         | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"},
         never_inside=capabilities.NEVER_INSIDE,
-        options=capabilities.OPTIONS,
+        options={**capabilities.OPTIONS, "storage": (*["text"] * 9, "rewritten")},
         recorded=capabilities.RECORDED,
     )
 
@@ -106,6 +107,7 @@ class _ReferenceSession(Session):
             return {VALUE: probe.task(node.id, saw, lane)}, loaded.tasks[node.id].points
 
         self._compiled = loaded.compiled
+        self._rewrites = loaded.options.get("storage") == "rewritten"
         self._engine = engine.Engine(
             loaded.program, kinds={"task": task, "fail": _fail}, clock=probe.clock, limits=LIMITS, seams=seams
         )
@@ -139,6 +141,8 @@ class _ReferenceSession(Session):
         for run, account in self._accounts.items():
             with engine_errors():
                 chat = account.chat if isinstance(account.chat, str) else account.chat.save()
+            if self._rewrites:  # as a database's JSON column does
+                chat = json.dumps(json.loads(chat), sort_keys=True)
             lines.append(f"{run}\t{account.points}\t{account.seconds}\t{chat}")
         return "\n".join(lines)
 
