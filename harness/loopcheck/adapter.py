@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from types import TracebackType
-from typing import TYPE_CHECKING, Final, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Annotated, Final, Literal, NamedTuple, TypeAlias
 
-from pydantic import InstanceOf, StrictBool, StrictStr
+from pydantic import Field, InstanceOf, StrictBool, StrictStr
 
 from loopcheck.errors import AdapterError, EngineCrash, UsageError
 from loopcheck.probe import Probe
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from loopcheck.reproduction import Reproduction
 
 Status: TypeAlias = Literal["paused", "done", "failed", "refused"]
+DEFAULT_TIMEOUT: Final = 30.0
+MAX_TIMEOUT: Final = 86_400
 RECORD_FEATURES: Final = frozenset({"record", "partial-record", "points", "seconds", "counters"})
 
 
@@ -123,6 +125,8 @@ class Adapter(ABC):
     capabilities: InstanceOf[Capabilities] = Capabilities()
     concurrency: Count = 1
     """Cases to run at once, in threads, for an engine that idles."""
+    timeout: Annotated[float, Field(gt=0, le=MAX_TIMEOUT, strict=True)] = DEFAULT_TIMEOUT
+    """Seconds after which a request has hung, unless the user sets another limit."""
     fixed_outputs: StrictBool = False
     """True if tasks run out of the probe's reach, so their outputs are compiled in from `Task.output`."""
 

@@ -8,7 +8,7 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Final
 
-from loopcheck.adapter import RECORD_FEATURES, Adapter, Answer, Outcome, Session, distinct
+from loopcheck.adapter import DEFAULT_TIMEOUT, RECORD_FEATURES, Adapter, Answer, Outcome, Session, distinct
 from loopcheck.adapter_slips import slip_in_outcome, slip_in_record
 from loopcheck.deadline import call_within
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
@@ -21,7 +21,6 @@ from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.values import copied
 from loopcheck_strategies.workflow import Ask, Task
 
-DEFAULT_TIMEOUT: Final = 30.0
 WAIT_SECONDS: Final = 1000.0
 """How long the human takes over each answer, on the injected clock."""
 

@@ -7,16 +7,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
-from loopcheck.adapter import Adapter
+from loopcheck.adapter import MAX_TIMEOUT, Adapter
 from loopcheck.engines import Engine, checked_adapter
 from loopcheck.errors import UsageError
 from loopcheck.invariants import BUILT_IN, Invariant
 from loopcheck.plugins import load_object
-from loopcheck.runner import DEFAULT_TIMEOUT, Subject
+from loopcheck.runner import Subject
 from loopcheck_strategies.profile import MAX_STEPS, PROFILES, Profile
 
 DEFAULT_CASES: Final = 500
-_MAX_TIMEOUT: Final = 86_400
 
 
 @dataclass(frozen=True)
@@ -35,16 +34,17 @@ class Settings:
     max_steps: int | None = None
     invariants: Sequence[str | Invariant] = ()
     corpus: bool = True
-    timeout: float = DEFAULT_TIMEOUT
+    timeout: float | None = None
     resume_with: str | None = None
 
     def __post_init__(self) -> None:
+        timeout = self.timeout
         rules = {
             "cases must be 0 or more": self.cases is None or self.cases >= 0,
             "seconds must be more than 0": self.seconds is None or 0 < self.seconds < math.inf,
             "seed must be 0 or more": self.seed >= 0,
             "workers must be 1 or more": self.workers >= 1,
-            f"timeout must be more than 0 and at most {_MAX_TIMEOUT}": 0 < self.timeout <= _MAX_TIMEOUT,
+            f"timeout must be more than 0 and at most {MAX_TIMEOUT}": timeout is None or 0 < timeout <= MAX_TIMEOUT,
             f"max-steps must be between 1 and {MAX_STEPS}": self.max_steps is None or 1 <= self.max_steps <= MAX_STEPS,
             "invariants must be a list, even of one": not isinstance(self.invariants, str | Invariant),
             "to update a baseline, name its folder with --baseline": bool(self.baseline) or not self.update_baseline,
@@ -60,11 +60,12 @@ class Settings:
 
     def load_subject(self) -> Subject:
         adapter = self.engine.load() if isinstance(self.engine, Engine) else checked_adapter(self.engine)
+        timeout = self.timeout or adapter.timeout
         if self.resume_with is None:
-            return Subject(adapter, timeout=self.timeout)
+            return Subject(adapter, timeout=timeout)
         if "cold" not in adapter.capabilities.features:
             raise UsageError(f"--resume-with needs saved state, and the {adapter.name} adapter has no cold resume")
-        return Subject(adapter, Engine(command=self.resume_with).load(), self.timeout)
+        return Subject(adapter, Engine(command=self.resume_with).load(), timeout)
 
     def release(self, subject: Subject) -> None:
         """Close the adapters that `load_subject` made. One that the caller passed in stays open."""
@@ -106,6 +107,6 @@ class Settings:
             return None
         words = ["--resume-with", self.resume_with] if self.resume_with else []
         words += (word for name in self.invariants if isinstance(name, str) for word in ("--invariant", name))
-        if self.timeout != DEFAULT_TIMEOUT:
+        if self.timeout:
             words += ("--timeout", f"{self.timeout:g}")
         return f"{self.engine} {shlex.join(words)}".strip()

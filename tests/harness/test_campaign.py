@@ -240,6 +240,12 @@ def test_a_hang_is_a_finding(adapter):
     assert [violation.symptom for violation in examination.violations] == ["hang"]
 
 
+def test_an_adapter_has_its_own_timeout_unless_the_user_gives_one():
+    adapter = ReferenceAdapter()
+    adapter.timeout = 5
+    assert [Settings(adapter, timeout=given).load_subject().timeout for given in (None, 30)] == [5, 30]
+
+
 def test_an_adapters_own_error_is_not_a_finding():
     with pytest.raises(AdapterError, match="AttributeError: a slip in the adapter"):
         run(misbehaving.BrokenAdapter(), cases=5)

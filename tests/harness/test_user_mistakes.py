@@ -63,7 +63,8 @@ def test_lists_and_sets_serve_as_well_as_tuples_and_frozensets():
 
 
 @pytest.mark.parametrize(
-    ("attribute", "value"), [("capabilities", {"bare"}), ("version", 1), ("name", None), ("concurrency", 0)]
+    ("attribute", "value"),
+    [("capabilities", {"bare"}), ("version", 1), ("name", None), ("concurrency", 0), ("timeout", 0)],
 )
 def test_a_bad_attribute_of_an_adapter_is_refused(attribute, value):
     adapter = ReferenceAdapter()

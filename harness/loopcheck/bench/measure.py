@@ -13,7 +13,7 @@ from loopcheck.bench.stopwatch import Lap, Stopwatch
 from loopcheck.errors import AdapterError
 from loopcheck.examiner import Examination
 from loopcheck.invariants import Evidence, judge
-from loopcheck.runner import DEFAULT_TIMEOUT, Subject, execute
+from loopcheck.runner import Subject, execute
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.support import unsupported
 
@@ -87,7 +87,7 @@ def _extend(result: Measured, adapter: Adapter, end: float) -> None:
     while not runs or (runs < _MAX_RUNS and time.monotonic() < min(end, started + _SECONDS_PER_POINT)):
         drawn, stopwatch = Drawn.of(curve.case(size, adapter.capabilities)), Stopwatch(adapter)
         time_left = min(max(end - time.monotonic(), 0) + _GRACE_SECONDS, _MAX_TIMEOUT)
-        examination = _examine(drawn, Subject(stopwatch, timeout=time_left if result.points else DEFAULT_TIMEOUT))
+        examination = _examine(drawn, Subject(stopwatch, timeout=time_left if result.points else adapter.timeout))
         if examination.hung and result.points:
             result.next_seconds = math.inf
             return

@@ -36,7 +36,7 @@ ResumeWith: TypeAlias = Annotated[
 ]
 Timeout: TypeAlias = Annotated[
     float | None,
-    Option(metavar="S", help="A request that takes longer has hung (default 30).", rich_help_panel=_ENGINE),
+    Option(metavar="S", help="A request that takes longer has hung (usually 30).", rich_help_panel=_ENGINE),
 ]
 Invariants: TypeAlias = Annotated[
     list[str] | None,
