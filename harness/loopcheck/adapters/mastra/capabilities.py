@@ -26,13 +26,18 @@ CAPABILITIES: Final = Capabilities(
         "run_object": ("same", "new"),
         "storage_version": (1, 2),
         "variables": ("state", "request-context"),
+        "state_writer": ("updateState", "setState"),
         "check_input": (False, True),
+        "ask_memory": ("suspendData", "variable"),
         "after_suspend": ("return", "placeholder"),
         "lone_step": ("direct", "nested"),
         "hand_over": ("step", "map"),
+        "fan_out": ("parallel", "branch"),
         "calls": ("copy", "shared"),
         "loop": ("dountil", "dowhile"),
         "concurrency": ("all", 2),
+        # One at a time, since a bug in one of these would show in most cases that use it.
+        "extra": ("none", "transformed-input", "resource-id", "fewer-snapshots"),
     },
     recorded=frozenset({"task"}),
     intended={

@@ -104,17 +104,20 @@ class _Compiler:
             names.append(name)
             values |= unpack(output, result_of(name))
             incoming |= unpack(output, f"{INPUT}?.{name}")
-        chain.append(f".parallel([{', '.join(names)}])")
+        if self._options["fan_out"] == "branch":
+            chain.append(f".branch([{', '.join(f'[async () => true, {name}]' for name in names)}])")
+        else:
+            chain.append(f".parallel([{', '.join(names)}])")
         return replace(scope, values=values, incoming=incoming)
 
     def _fan_out(self, step: Step, blocks: Iterable[Block], chain: Chain, scope: Scope) -> tuple[Scope, Shape]:
-        """All arms get the same input, so it carries what any of them needs."""
+        """All arms and conditions get the same input, so it carries what any of them needs."""
         nested = tuple(inner for block in blocks if not self._lone_leaf(block) for inner in block)
-        shape = _needs(nested, scope) if nested else []
+        shape = _needs(nested, scope, *refs_of(step)) if nested else []
         if not shape:
             return scope, shape
         self._hand_over(chain, f"{scope.prefix}{step.id}_in", scope.pack(shape))
-        return scope.after(), shape
+        return replace(scope, incoming=unpack(shape, INPUT)), shape
 
     def _arm(self, name: str, block: Block, scope: Scope, shape: Shape, output: Shape = ()) -> tuple[str, Shape]:
         if leaf := self._lone_leaf(block):
@@ -238,9 +241,9 @@ class _Compiler:
         chain.append(f".map({function})" if as_map else f".then(step({literal(name)}, {function}))")
 
 
-def _needs(block: Block, scope: Scope, result: Ref | None = None) -> list[Ref]:
+def _needs(block: Block, scope: Scope, *also: Ref | None) -> list[Ref]:
     """What a nested workflow must be handed. The items of concurrent loops always go along, to make the lane."""
-    read = {result, *scope.lane, *(ref for step in walk(block) for ref in refs_of(step))}
+    read = {*also, *scope.lane, *(ref for step in walk(block) for ref in refs_of(step))}
     return [ref for ref in scope.values if ref in read and ref.source != "variable"]
 
 
