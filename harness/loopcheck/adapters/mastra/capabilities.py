@@ -51,8 +51,9 @@ CAPABILITIES: Final = Capabilities(
 )
 
 # On the evented engine, only a stream carries what steps write, and steps do not share a request context object.
+# It also passes results on through its snapshots, so it cannot run with fewer.
 EVENTED_CAPABILITIES: Final = replace(
     CAPABILITIES,
     features=CAPABILITIES.features - {"reply"},
-    options={name: values for name, values in CAPABILITIES.options.items() if name != "variables"},
+    options={name: values for name, values in CAPABILITIES.options.items() if name not in ("variables", "extra")},
 )
