@@ -5,9 +5,6 @@
 //     repeat1: repeat 2 times
 //         ask1: ask
 //
-// Options
-//     check_input=true
-//
 // Conversation
 //     1. start
 //        -> paused at ask1
@@ -28,7 +25,7 @@ function build({ flow, cloneWorkflow, step, ask, task, result, get, set, z }) {
 }
 
 const script = {
-  options: {"address": "path", "listing": "result", "api": "await", "run_object": "same", "storage_version": 1, "variables": "state", "check_input": true, "after_suspend": "return", "lone_step": "direct", "hand_over": "step", "calls": "copy", "loop": "dountil", "concurrency": "all", "engine": "default"},
+  options: {"address": "path", "listing": "result", "api": "await", "run_object": "same", "storage_version": 1, "variables": "state", "state_writer": "updateState", "ask_memory": "suspendData", "after_suspend": "return", "lone_step": "direct", "hand_over": "step", "fan_out": "parallel", "calls": "copy", "loop": "dountil", "concurrency": "all", "extra": "none", "engine": "default"},
   requests: [{"run": 0}, {"run": 0, "ask": "ask1", "bare": false, "cold": false}, {"run": 0, "ask": "ask1", "bare": false, "cold": false}],
   outputs: {},
   runs: [{"status": "done", "tasks": {}, "answers": {"ask1": [null, "ask1#2"]}, "replies": []}],
@@ -56,43 +53,68 @@ export function loadMastra(folders) {
 }
 
 /** What `build` is written with. `c` is the context that Mastra passes to a step or a condition. */
-function helpers(lib, options, { task, answer }) {
+function helpers(lib, options, { task, answer, noteRepeat }) {
   const { cloneWorkflow, createStep, createWorkflow } = lib.engine(options.engine);
   const schemas = { inputSchema: lib.z.any(), outputSchema: lib.z.any() };
-  const storage = options.storage_version === 2 ? { options: { storageVersion: 2 } } : {};
+  const settings = {
+    ...(options.storage_version === 2 && { storageVersion: 2 }),
+    ...(options.extra === "fewer-snapshots" && { shouldPersistSnapshot: ({ workflowStatus }) => workflowStatus !== "running" }),
+  };
+  const variables = options.variables === "request-context" ? inRequestContext : inState(options.state_writer);
+  const inVariable = options.ask_memory === "variable";
   return {
     z: lib.z,
     cloneWorkflow,
     /** Real tasks wait for something, which lets their siblings run. */
     task: (step, saw, lane) => setImmediate(task(step, saw, lane)),
-    flow: (id) => createWorkflow({ id, ...schemas, ...storage }),
-    step: (id, execute, resumeSchema) => createStep({ id, ...schemas, resumeSchema, execute }),
+    flow: (id) => createWorkflow({ id, ...schemas, options: settings }),
+    step(id, execute, resumeSchema) {
+      const step = { id, ...schemas, resumeSchema, execute };
+      return createStep(resumeSchema && options.extra === "transformed-input" ? withTransformedInput(lib.z, step, noteRepeat) : step);
+    },
     result: (c, id) => (c.getStepResultAsync ?? c.getStepResult)(id),
-    ...(options.variables === "request-context" ? inRequestContext : inState),
-    /** Asks in turn. Earlier answers wait in the suspend payload. One answer is output bare, several by name. */
+    ...variables,
+    /** Asks in turn. Earlier answers wait in the suspend payload or a variable. One answer is output bare, several by name. */
     async ask(c, asks, place) {
+      const key = labelOf(asks[0], place.lane);
       const input = JSON.stringify(c.inputData);
-      if (options.check_input && c.resumeData !== undefined && c.suspendData?.input !== input) {
-        throw new Error(`on resume, inputData differs from the one in suspendData: ${JSON.stringify({ now: input, then: c.suspendData?.input })}`);
+      let answers = answer ? asks.map((step) => answer(step, place.lane)) : [];
+      if (c.resumeData !== undefined) {
+        if (c.suspendData?.input !== input) {
+          throw new Error(`on resume, inputData differs from the one in suspendData: ${JSON.stringify({ now: input, then: c.suspendData?.input })}`);
+        }
+        const earlier = inVariable ? await variables.get(c, key) : asks.length > 1 ? (c.suspendData?.answers ?? []) : [];
+        if (!earlier) throw new Error("on resume, the variable that the step wrote before it suspended is gone");
+        answers = [...earlier, c.resumeData];
       }
-      const answers = answer ? asks.map((step) => answer(step, place.lane)) : answersSoFar(c, asks);
       if (answers.length === asks.length) {
         return asks.length === 1 ? answers[0] : Object.fromEntries(asks.map((step, at) => [step, answers[at]]));
       }
       const step = asks[answers.length];
+      if (inVariable) await variables.set(c, { [key]: answers });
       const suspended = await c.suspend({ step, ...place, input, answers }, { resumeLabel: labelOf(step, place.lane) });
       return options.after_suspend === "placeholder" ? "not answered yet" : suspended;
     },
   };
 }
 
-const inState = {
+/** The step's schema wraps its input, and the step unwraps it. A second wrapping is only noted, so the run goes on. */
+const withTransformedInput = (z, step, noteRepeat) => ({
+  ...step,
+  inputSchema: z.any().transform((input) => (input?.wrapped ? { ...input, again: true } : { wrapped: [input] })),
+  execute(c) {
+    if (c.inputData.again) noteRepeat();
+    return step.execute(Object.create(c, { inputData: { value: c.inputData.wrapped[0] } }));
+  },
+});
+
+const inState = (writer) => ({
   get: async (c, key) => (c.getState ? await c.getState() : c.state)?.[key],
   async set(c, changes) {
-    await (c.updateState ?? c.setState)(changes);
+    await (c[writer] ?? c.setState)(changes);
     return {};
   },
-};
+});
 
 const inRequestContext = {
   get: (c, key) => c.requestContext.get(key),
@@ -102,27 +124,28 @@ const inRequestContext = {
   },
 };
 
-function answersSoFar({ resumeData, suspendData }, asks) {
-  if (resumeData === undefined) return [];
-  return asks.length === 1 ? [resumeData] : [...(suspendData?.answers ?? []), resumeData];
-}
-
 const labelOf = (step, lane) => [step, ...lane].join("/");
 
 /** One Mastra instance with one workflow. */
 export class Engine {
   #runs = new Map();
+  #current;
+  /** A run's id for each time that one of its inputs was transformed twice. */
+  #repeats = [];
 
   /** `hooks.task` performs a task. With `hooks.answer`, asks get their answers at once and nothing pauses. */
   constructor(lib, build, options, hooks) {
-    Object.assign(this, { lib, options }, build(helpers(lib, options, hooks)));
+    const noteRepeat = () => this.#repeats.push(this.#current);
+    Object.assign(this, { lib, options }, build(helpers(lib, options, { ...hooks, noteRepeat })));
+    this.resourceId = options.extra === "resource-id" ? "user1" : undefined;
     this.storage = new lib.InMemoryStore();
     this.mastra = new lib.Mastra({ workflows: { main: this.workflow }, storage: this.storage, logger: false });
   }
 
   async open(saved) {
     this.store = await this.storage.getStore("workflows");
-    const { snapshots = [], tables = {} } = JSON.parse(saved ?? "{}");
+    const { snapshots = [], tables = {}, repeats = [] } = JSON.parse(saved ?? "{}");
+    this.#repeats = repeats;
     for (const snapshot of snapshots) await this.store.persistWorkflowSnapshot(snapshot);
     for (const [name, rows] of Object.entries(tables)) {
       for (const [key, row] of rows) this.store.db[name].set(key, withDates(row));
@@ -132,16 +155,15 @@ export class Engine {
 
   /** The stored runs as JSON, which is how Mastra's SQL stores keep them. */
   async save() {
-    const { workflowRunHeaders, workflowRunEntries } = this.store.db;
-    if (workflowRunHeaders?.size) {
-      return JSON.stringify({ tables: { workflowRunHeaders: [...workflowRunHeaders], workflowRunEntries: [...workflowRunEntries] } });
-    }
-    const { runs } = await this.store.listWorkflowRuns({});
-    return JSON.stringify({ snapshots: runs.map(({ workflowName, runId, snapshot }) => ({ workflowName, runId, snapshot })) });
+    const { workflowRunHeaders: headers, workflowRunEntries: entries } = this.store.db;
+    const rows = headers?.size
+      ? { tables: { workflowRunHeaders: [...headers], workflowRunEntries: [...entries] } }
+      : { snapshots: (await this.store.listWorkflowRuns({})).runs.map(({ createdAt, updatedAt, ...row }) => row) };
+    return JSON.stringify({ ...rows, repeats: this.#repeats });
   }
 
   async start(runId) {
-    const run = await this.#run(runId);
+    const run = await this.#run(runId, this.resourceId);
     const variables = structuredClone(this.variables);
     const input =
       this.options.variables === "request-context"
@@ -158,22 +180,28 @@ export class Engine {
     return streams ? this.#streamed(run, run.resumeStream(input)) : this.#awaited(run, "resume", input);
   }
 
-  /** The steps that the stored run lists as successful, and how many it still lists as under way. */
+  /** The steps that the stored run lists as successful, and counts that pausing must not change. */
   async record(runId) {
     const { steps } = await this.workflow.getWorkflowRunById(runId);
     const results = Object.entries(steps ?? {}).flatMap(([key, held]) => [held].flat().map((result) => [key, result?.status]));
     const entries = results.filter(([, status]) => status === "success").map(([key]) => entryOf(key));
-    const unfinished = results.filter(([, status]) => status === "suspended" || status === "running").length;
-    return { entries, counters: { "unfinished steps": unfinished } };
+    const rows = this.resourceId ? (await this.store.listWorkflowRuns({})).runs : [];
+    const counters = {
+      "unfinished steps": results.filter(([, status]) => status === "suspended" || status === "running").length,
+      "runs without their resourceId": rows.filter((row) => row.runId === runId && row.resourceId !== this.resourceId).length,
+      "inputs transformed twice": this.#repeats.filter((id) => id === runId).length,
+    };
+    return { entries, counters };
   }
 
   async close() {
     if (this.options.engine === "evented") await (this.mastra.stopWorkers ?? this.mastra.stopEventEngine).call(this.mastra);
   }
 
-  async #run(runId) {
+  async #run(runId, resourceId) {
+    this.#current = runId;
     if (this.options.run_object === "new" || !this.#runs.has(runId)) {
-      this.#runs.set(runId, await this.workflow.createRun({ runId }));
+      this.#runs.set(runId, await this.workflow.createRun({ runId, resourceId }));
     }
     return this.#runs.get(runId);
   }

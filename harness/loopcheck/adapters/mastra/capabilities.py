@@ -27,7 +27,6 @@ CAPABILITIES: Final = Capabilities(
         "storage_version": (1, 2),
         "variables": ("state", "request-context"),
         "state_writer": ("updateState", "setState"),
-        "check_input": (False, True),
         "ask_memory": ("suspendData", "variable"),
         "after_suspend": ("return", "placeholder"),
         "lone_step": ("direct", "nested"),

@@ -47,7 +47,7 @@ function helpers(lib, options, { task, answer, noteRepeat }) {
       const input = JSON.stringify(c.inputData);
       let answers = answer ? asks.map((step) => answer(step, place.lane)) : [];
       if (c.resumeData !== undefined) {
-        if (options.check_input && c.suspendData?.input !== input) {
+        if (c.suspendData?.input !== input) {
           throw new Error(`on resume, inputData differs from the one in suspendData: ${JSON.stringify({ now: input, then: c.suspendData?.input })}`);
         }
         const earlier = inVariable ? await variables.get(c, key) : asks.length > 1 ? (c.suspendData?.answers ?? []) : [];
