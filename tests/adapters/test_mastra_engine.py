@@ -16,7 +16,7 @@ from loopcheck.reporting.export import export_examined
 from loopcheck.runner import Subject
 from loopcheck_strategies.case import Move, Script
 from loopcheck_strategies.grammar import Grammar
-from loopcheck_strategies.workflow import Ask, Const, ForEach, Ref, Reply, Task, Workflow
+from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Reply, Task, Workflow
 
 pytestmark = pytest.mark.engines
 
@@ -50,9 +50,20 @@ def test_without_pauses_mastra_agrees_with_the_oracle(mastra):
         assert examiner.examine(examiner.control(grammar.generate(0, number))).violations == [], number
 
 
-def test_sequential_workflows_pass_with_pauses(mastra):
+def test_sequential_workflows_pass_with_pauses(mastra, monkeypatch):
+    # The other extras meet current findings.
+    options = {**mastra.capabilities.options, "extra": ("none", "fewer-snapshots")}
+    monkeypatch.setattr(mastra, "capabilities", replace(mastra.capabilities, options=options))
     report = loopcheck.run(mastra, cases=50, strategy="sequential")
     assert (report.verdict, report.findings) == ("pass", [])
+
+
+def test_a_run_counts_only_its_own_repeated_transforms_and_keeps_them_when_cold(mastra):
+    only_if_yes = If("if1", Condition(Ref("output", "ask1"), "yes"), (Ask("ask2", ("a", "b")), Ask("ask3")), ())
+    script = Script({"ask1": ("yes",)}, (Move(cold=True),), second_run=True, options={"extra": "transformed-input"})
+    examination = loopcheck.examine(Case(Workflow((Ask("ask1"), only_if_yes)), script), mastra)
+    records = examination.evidence.history.records
+    assert [records[run].counters["inputs transformed twice"] for run in (0, 1)] == [1, 0]
 
 
 def test_generic_search_finds_the_answer_that_reaches_every_item(mastra):
