@@ -26,13 +26,17 @@ CAPABILITIES: Final = Capabilities(
         "run_object": ("same", "new"),
         "storage_version": (1, 2),
         "variables": ("state", "request-context"),
-        "check_input": (False, True),
+        "state_writer": ("updateState", "setState"),
+        "ask_memory": ("suspendData", "variable"),
         "after_suspend": ("return", "placeholder"),
         "lone_step": ("direct", "nested"),
         "hand_over": ("step", "map"),
+        "fan_out": ("parallel", "branch"),
         "calls": ("copy", "shared"),
         "loop": ("dountil", "dowhile"),
         "concurrency": ("all", 2),
+        # One at a time, since a bug in one of these would show in most cases that use it.
+        "extra": ("none", "transformed-input", "resource-id", "fewer-snapshots"),
     },
     recorded=frozenset({"task"}),
     intended={
@@ -46,8 +50,9 @@ CAPABILITIES: Final = Capabilities(
 )
 
 # On the evented engine, only a stream carries what steps write, and steps do not share a request context object.
+# It also passes results on through its snapshots, so it cannot run with fewer.
 EVENTED_CAPABILITIES: Final = replace(
     CAPABILITIES,
     features=CAPABILITIES.features - {"reply"},
-    options={name: values for name, values in CAPABILITIES.options.items() if name != "variables"},
+    options={name: values for name, values in CAPABILITIES.options.items() if name not in ("variables", "extra")},
 )
