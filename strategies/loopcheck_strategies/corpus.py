@@ -50,4 +50,5 @@ CLASSICS: Final = (
             subworkflows=(Subworkflow("sub1", (Task("task1"), _ASK, Task("task2", (Ref("input", "sub1"), _ANSWER)))),),
         )
     ),
+    Case(Workflow((Repeat("repeat1", 7, (_ASK,)),)), Script({"ask1": (None, 0, "", False, [], {})})),
 )

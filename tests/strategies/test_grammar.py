@@ -52,6 +52,18 @@ def test_every_falsy_value_appears_bare_in_every_role(sample):
         assert set(FALSY_CLASSES) <= set(map(value_class, values)), role
 
 
+def test_an_arm_often_changes_what_its_condition_tested_and_then_pauses(sample):
+    def changes_and_pauses(step, asked):
+        writes = [inner.variable for inner in step.then[:1] if inner.kind == "set"]
+        return writes == [step.condition.ref.name] and any(inner.id in asked for inner in step.then)
+
+    hits = 0
+    for drawn in sample:
+        asked = {ask.step.id for ask in drawn.expected[0].asks}
+        hits += any(changes_and_pauses(step, asked) for step in drawn.case.workflow.steps() if step.kind == "if")
+    assert hits >= 10
+
+
 @pytest.mark.parametrize("seed", range(60))
 def test_cases_are_valid_and_within_any_capabilities(seed):
     random = Random(seed)

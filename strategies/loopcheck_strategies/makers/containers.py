@@ -8,6 +8,7 @@ from loopcheck_strategies.workflow import (
     Attempt,
     Block,
     Call,
+    Condition,
     Const,
     ForEach,
     If,
@@ -42,16 +43,23 @@ def interview(builder: Builder, room: int) -> Block:
 
 
 def branch(builder: Builder, room: int) -> Block:
-    condition = builder.condition()
+    choices = builder.choices
+    counters = [known for known in builder.scope.writable if known.shape == "number"]
+    # An engine that decides again on resume shows only if the arm has changed what was tested before it pauses.
+    changed = choices.pick(counters) if counters and room > 2 and choices.chance(0.5) else None
+    condition = Condition(changed.ref, builder.initial[changed.ref.name]) if changed else builder.condition()
     if condition is None:
         return ()
     step_id = builder.step_id("if")
-    size = 1 + builder.choices.below(min(room - 1, 5))
-    otherwise = builder.choices.below(size)
+    least = 2 if changed else 1
+    size = max(least, 1 + choices.below(min(room - 1, 5)))
+    otherwise = choices.below(size - least + 1)
     arms = []
     for arm_size in (size - otherwise, otherwise):
         outer = builder.enter("if", may_stop=builder.scope.may_stop)
-        arms.append(builder.block(arm_size, leaves.ask if arm_size and builder.choices.chance(0.5) else None))
+        write = leaves.write_to(builder, changed) if changed and arm_size > 1 and "set" in builder.scope.allowed else ()
+        pauses = write or (arm_size and choices.chance(0.5))
+        arms.append(write + builder.block(arm_size - len(write), leaves.ask if pauses else None))
         builder.scope = outer
     return (If(step_id, condition, *arms),)
 

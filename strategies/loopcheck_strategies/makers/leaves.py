@@ -74,7 +74,10 @@ def reply(builder: Builder, room: int) -> Block:
 def set_variable(builder: Builder, room: int) -> Block:
     if not (builder.scope.writable and "set" in builder.scope.allowed):
         return ()
-    target = builder.choices.pick(builder.scope.writable)
+    return write_to(builder, builder.choices.pick(builder.scope.writable))
+
+
+def write_to(builder: Builder, target: Known) -> Block:
     name = target.ref.name
     if target.shape == "number":
         amount = Const(builder.choices.pick((1, 1, 0.5, -1)))
