@@ -73,6 +73,9 @@ class Examiner:
         for solo in variations.alone(together.drawn, first.run):
             if any(found.signature == first.signature or found.spreads for found in judge(self._gather(solo))):
                 return together
+        # A failure that does not come back says nothing of the other run.
+        if all(found.signature != first.signature for found in judge(self._gather(together.drawn))):
+            return together
         sentence = f"Only beside another run: {first.sentence}"
         leak = replace(
             first, invariant="run-isolation", symptom="runs-interfere", step_kind="run", error="", sentence=sentence

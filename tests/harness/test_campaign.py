@@ -18,7 +18,7 @@ from loopcheck.reporting.narrative import bug_report
 from loopcheck.reporting.recording import Recording
 from loopcheck.runner import execute
 from loopcheck.settings import Settings
-from loopcheck_strategies.workflow import Ask
+from loopcheck_strategies.workflow import Ask, Repeat
 from shorthand import case_of
 
 BUGGY = Engine(faults=("falsy-outputs-dropped", "cumulative-wrapper"))
@@ -222,6 +222,12 @@ def test_a_crash_is_a_finding_and_its_text_stays_text():
 def test_a_failure_that_does_not_come_back_is_flaky_and_still_fails_the_run():
     report = run(misbehaving.CrashesNowAndThen(), cases=30)
     assert (report.verdict, [finding.kind for finding in report.findings]) == ("fail", ["flaky"])
+
+
+def test_a_single_crash_is_not_blamed_on_a_second_run():
+    case = case_of(Repeat("repeat1", 30, (Ask("ask1"),)), second_run=True)
+    [violation] = loopcheck.examine(case, misbehaving.CrashesNowAndThen()).causes
+    assert violation.signature[:2] == ("right-ending", "crash")
 
 
 def test_a_failure_that_the_control_shares_is_not_blamed_on_pausing():
