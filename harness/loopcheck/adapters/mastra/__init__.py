@@ -48,6 +48,7 @@ class EventedMastraAdapter(MastraAdapter):
 
     _execution_engine = "evented"
     _declared = EVENTED_CAPABILITIES
+    timeout = 5  # it often hangs, and otherwise answers at once
 
     def __init__(self) -> None:
         super().__init__()
