@@ -84,7 +84,7 @@ class FunctionalCompiler:
         if self.program.graphs_in_entrypoint:
             self.define_graph(name, block, scope, written(block, scope))
         else:
-            self.function(name, block, scope, written(block, scope), "@entrypoint()")
+            self.function(name, block, scope, written(block, scope), f"@entrypoint({self.program.cache})")
 
     def define_task(self, name: str, block: Block, scope: Scope) -> None:
         if self.options["subgraphs"] == "added" and not self.program.graphs_in_entrypoint:
@@ -121,7 +121,8 @@ class FunctionalCompiler:
         if self.options["mix"] != "asks-in-tasks":
             return self.block(step.body, scope)
         questions = listed(question(ask, scope) for ask in step.body)
-        answers = self.run_task(step.id, "return [interrupt(it) for it in questions]", "questions", questions)
+        asks = f"[{self.program.interrupt('it')} for it in questions]"
+        answers = self.program.ask_in_task(step.id, asks, "questions", questions)
         return [f"{listed(read(f'{ask.id}_output') for ask in step.body)} = {answers}"]
 
     def compile_fail(self, step: Fail, scope: Scope) -> list[str]:

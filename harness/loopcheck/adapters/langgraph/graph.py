@@ -22,6 +22,7 @@ from loopcheck.adapters.langgraph.program import (
     question,
     read,
     seen,
+    settings_of,
     value,
     written,
 )
@@ -68,14 +69,12 @@ class GraphCompiler:
     def finish(self, first: str, outputs: Sequence[str], settings: str = "") -> None:
         returned = ", ".join(map(repr, outputs))
         if self.tasks and self.program.has_breakpoints:
-            settings += (
-                f"{', ' if settings else ''}interrupt_before={self.tasks[::2]}, interrupt_after={self.tasks[1::2]}"
-            )
+            settings = settings_of(settings, f"interrupt_before={self.tasks[::2]}, interrupt_after={self.tasks[1::2]}")
         self.program.definitions += [
             f"builder = StateGraph(State, input_schema=Input, output_schema=outputs({returned}))",
             f"builder.add_edge(START, {first})",
             *self.wiring,
-            f"{self.name} = builder.compile({settings})",
+            f"{self.name} = builder.compile({settings_of(settings, self.program.cache)})",
             "",
         ]
 
@@ -125,19 +124,19 @@ class GraphCompiler:
         return self.add(name, after, settings=settings)
 
     def add(self, name: str, after: str = "", action: str = "", settings: str = "") -> str:
-        self.wiring.append(f"builder.add_node({name!r}, {action or name}{settings})")
+        self.wiring.append(f"builder.add_node({name!r}, {settings_of(action or name, settings)})")
         if after and self.options["routing"] == "conditional":
             self.wiring.append(f"builder.add_conditional_edges({name!r}, lambda state: {after})")
         elif after:
             self.wiring.append(f"builder.add_edge({name!r}, {after})")
         return repr(name)
 
-    def node(self, name: str, update: Update, after: str, before: Sequence[str] = ()) -> str:
+    def node(self, name: str, update: Update, after: str, before: Sequence[str] = (), settings: str = "") -> str:
         if self.options["routing"] == "command":
             self.program.define(name, [*before, f"return Command(update={literal(update)}, goto={after})"])
-            return self.add(name)
+            return self.add(name, settings=settings)
         self.program.define(name, [*before, f"return {literal(update)}"])
-        return self.add(name, after)
+        return self.add(name, after, settings=settings)
 
     def router(self, name: str, update: Update, choice: str) -> str:
         """A node that goes on to wherever `choice` says, which must not depend on `update`."""
@@ -165,13 +164,22 @@ class GraphCompiler:
     compile_stop = compile_set
 
     def compile_ask(self, step: Ask, scope: Scope, after: str) -> str:
-        update = {f"{step.id}_output": self.program.ask(step, scope), "ledger": listed([entry(step, scope)])}
-        return self.node(step.id, update, after)
+        answers = {f"{step.id}_output": self.program.ask(step, scope)}
+        if self.options["mix"] == "asks-in-tasks":
+            return self.node(step.id, {**answers, "ledger": self.ask_entries([entry(step, scope)])}, after)
+        return self.asking_node(step.id, answers, [entry(step, scope)], after)
 
     def compile_interview(self, step: Interview, scope: Scope, after: str) -> str:
-        answers = {f"{ask.id}_output": f"interrupt({question(ask, scope)})" for ask in step.body}
-        ledger = listed(entry(ask, scope, node=step.id) for ask in step.body)
-        return self.node(step.id, {**answers, "ledger": ledger}, after)
+        answers = {f"{ask.id}_output": self.program.interrupt(question(ask, scope)) for ask in step.body}
+        return self.asking_node(step.id, answers, [entry(ask, scope, node=step.id) for ask in step.body], after)
+
+    def asking_node(self, name: str, answers: Update, entries: list[str], after: str) -> str:
+        update = {**answers, "ledger": self.program.last(self.ask_entries(entries))}
+        return self.node(name, update, after, settings=self.program.ask_policy)
+
+    def ask_entries(self, entries: list[str]) -> str:
+        """With updates, the client sends them along with its answers."""
+        return listed(() if self.options["asking"] == "with-update" else entries)
 
     @property
     def uses_handlers(self) -> bool:
@@ -180,7 +188,7 @@ class GraphCompiler:
     def handler(self, name: str, after: str) -> str:
         lines = ["if not isinstance(error.error, Failure):", "    raise error.error", f"return Command(goto={after})"]
         self.program.define(f"{name}_handler", lines, "state, error: NodeError")
-        return f", error_handler={name}_handler"
+        return f"error_handler={name}_handler"
 
     def compile_fail(self, step: Fail, scope: Scope, after: str) -> str:
         failure = f"raise Failure({step.id!r})"
@@ -213,7 +221,7 @@ class GraphCompiler:
         join = f"{step.id}_join"
         self.program.define(join, ["return {}"])
         if self.options["extra"] == "deferred-joins" and not nests:
-            ends = [self.add(join, after, settings=", defer=True")] * len(step.branches)
+            ends = [self.add(join, after, settings="defer=True")] * len(step.branches)
         else:
             ends = [self.add(f"{step.id}_end{number}", action=join) for number in range(len(step.branches))]
             self.wiring.append(f"builder.add_edge({listed(ends)}, {self.add(join, after)})")

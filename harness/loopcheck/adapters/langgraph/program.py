@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from loopcheck.adapters.langgraph.runtime import DRAINED, HAS_RESPONSE_SCHEMAS
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import (
     Ask,
@@ -26,6 +27,8 @@ from loopcheck_strategies.workflow import (
     Workflow,
     blocks_of,
 )
+
+ASK_POLICIES = {"retried": "retry_policy=RETRY", "cached": "cache_policy=CachePolicy()"}
 
 Update = dict[str, str]
 """An expression for each channel that is written."""
@@ -68,10 +71,27 @@ class Program:
         return self.options["extra"] == "stateful-subgraphs" and not any(fails)
 
     @cached_property
+    def forks(self) -> bool:
+        return any(isinstance(step, Parallel) or is_concurrent(step) for step in self.workflow.steps())
+
+    @property
     def has_breakpoints(self) -> bool:
         """Any request passes a breakpoint, even a stray answer to a sibling, so they need a run that never forks."""
-        forks = (isinstance(step, Parallel) or is_concurrent(step) for step in self.workflow.steps())
-        return self.options["extra"] == "breakpoints" and not self.graphs_in_entrypoint and not any(forks)
+        return self.options["extra"] == "breakpoints" and not self.graphs_in_entrypoint and not self.forks
+
+    @property
+    def drains(self) -> bool:
+        """Where a drain stops a sibling is a matter of timing."""
+        return bool(DRAINED) and self.options["extra"] == "drains" and not self.forks
+
+    @property
+    def ask_policy(self) -> str:
+        """A setting for each node or task that does nothing but ask."""
+        return ASK_POLICIES.get(str(self.options["asking"]), "")
+
+    @property
+    def cache(self) -> str:
+        return "cache=cache" if self.options["asking"] == "cached" else ""
 
     def called(self, step: Call) -> Subworkflow:
         return next(called for called in self.workflow.subworkflows if called.name == step.workflow)
@@ -90,12 +110,24 @@ class Program:
     def result(self, future: str) -> str:
         return f"await {future}" if self.options["async"] else f"{future}.result()"
 
+    def interrupt(self, question: str) -> str:
+        validated = HAS_RESPONSE_SCHEMAS and self.options["asking"] == "validated"
+        return f"interrupt({question}{', response_schema=Valid' if validated else ''})"
+
+    def last(self, answers: str) -> str:
+        """Wraps the last thing that an asking node or task does."""
+        return f"flaky({answers})" if self.options["asking"] == "retried" else answers
+
+    def ask_in_task(self, name: str, answers: str, parameter: str, argument: str) -> str:
+        decorator = f"@task({self.ask_policy})" if self.ask_policy else "@task"
+        self.define(name, [f"return {self.last(answers)}"], parameter, decorator)
+        return self.result(f"{name}({argument})")
+
     def ask(self, step: Ask, scope: Scope) -> str:
         """An expression that gives the answer."""
         if self.options["mix"] != "asks-in-tasks":
-            return f"interrupt({question(step, scope)})"
-        self.define(f"{step.id}_task", ["return interrupt(question)"], "question", "@task")
-        return self.result(f"{step.id}_task({question(step, scope)})")
+            return self.interrupt(question(step, scope))
+        return self.ask_in_task(f"{step.id}_task", self.interrupt("question"), "question", question(step, scope))
 
     def call(self, step: Call, scope: Scope) -> tuple[str, Update]:
         """The sub-workflow's input, and what the caller takes from its `result`."""
@@ -180,6 +212,10 @@ def is_container(step: Step) -> bool:
 
 def listed(items: Iterable[str]) -> str:
     return f"[{', '.join(items)}]"
+
+
+def settings_of(*settings: str) -> str:
+    return ", ".join(filter(None, settings))
 
 
 def literal(update: Update) -> str:

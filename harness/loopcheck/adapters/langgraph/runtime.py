@@ -13,13 +13,21 @@ from typing import Annotated, Any, TypedDict
 
 import langsmith
 from langchain_core.callbacks import BaseCallbackHandler, dispatch_custom_event
+from langgraph import errors, types
+from langgraph.cache.memory import InMemoryCache
 from langgraph.checkpoint.memory import InMemorySaver
-from langgraph.config import get_stream_writer
+from langgraph.config import get_config, get_stream_writer
 from langgraph.pregel import Pregel
-from langgraph.types import Command, StateSnapshot
+from langgraph.runtime import get_runtime
+from langgraph.types import Command, RetryPolicy, StateSnapshot
+from pydantic import AfterValidator, ValidationError
 
 Data = dict[str, Any]
 HAS_VERSION_2 = "version" in inspect.signature(Pregel.invoke).parameters
+HAS_RESPONSE_SCHEMAS = "response_schema" in inspect.signature(types.interrupt).parameters
+DRAINED: Any = getattr(errors, "GraphDrained", ())
+RETRY = RetryPolicy(initial_interval=0, jitter=False, retry_on=ConnectionError)
+INVALID = "an invalid answer"
 
 
 class Failure(Exception):
@@ -56,6 +64,40 @@ def say(text: str) -> None:
     dispatch_custom_event("reply", text)
 
 
+def draining(work: Callable[..., Any]) -> Callable[..., Any]:
+    """Every task asks the run to stop after it, as a server that shuts down does."""
+
+    def work_and_drain(*arguments: Any) -> Any:
+        runtime: Any = get_runtime()
+        runtime.control.request_drain()
+        return work(*arguments)
+
+    return work_and_drain
+
+
+class Flaky:
+    """Gives its argument back, but fails the first time that each of LangGraph's tasks calls it."""
+
+    def __init__(self) -> None:
+        self.failed: set[str] = set()
+
+    def __call__(self, result: Any) -> Any:
+        place = get_config()["configurable"]["checkpoint_ns"]
+        if place not in self.failed:
+            self.failed.add(place)
+            raise ConnectionError("try again")
+        return result
+
+
+def validate(answer: Any) -> Any:
+    if answer == INVALID:
+        raise ValueError(INVALID)
+    return answer
+
+
+Valid = Annotated[Any, AfterValidator(validate)]
+
+
 class Replies(BaseCallbackHandler):
     run_inline = True
 
@@ -74,9 +116,12 @@ class Engine:
         self.has_ledger = options["api"] == "graph" and options["mix"] != "both-apis"
         self.loop = asyncio.new_event_loop() if options["async"] else None
         self.streamed: dict[str, list[Data]]
-        stored, self.streamed = pickle.loads(base64.b64decode(saved)) if saved else (None, {})
+        self.open: dict[str, dict[str, Data]]
+        stored, self.streamed, self.open = pickle.loads(base64.b64decode(saved)) if saved else (None, {}, {})
+        self.cache: Any = InMemoryCache()
+        self.latest_run = ""
         self.saver = self.memory_saver(stored) if options["saver"] == "memory" else self.sqlite_saver(stored)
-        self.graph = build(task, self.saver)
+        self.graph = build(task, self.saver, self.cache)
 
     def memory_saver(self, stored: Data | None) -> Any:
         saver = InMemorySaver()
@@ -106,7 +151,7 @@ class Engine:
             stored = {name: dict(table) for name, table in vars(self.saver).items() if isinstance(table, dict)}
         else:
             stored = self.database.serialize()
-        return base64.b64encode(pickle.dumps((stored, self.streamed))).decode()
+        return base64.b64encode(pickle.dumps((stored, self.streamed, self.open))).decode()
 
     def close(self) -> None:
         if self.loop and self.loop.is_running():  # It hangs in another thread.
@@ -124,18 +169,31 @@ class Engine:
     def resume(self, run: str, answers: list[Data]) -> Data:
         bare = answers[0]["id"] is None
         resume = answers[0]["value"] if bare else {answer["id"].split()[0]: answer["value"] for answer in answers}
-        config = self.state(run).config if self.options["checkpoint_id"] else thread(run)
+        ids = [answer["id"] for answer in answers]
+        asks = [ask for key, ask in self.open.get(run, {}).items() if bare or key in ids]
+        asking = self.options["asking"] if asks else "plain"
+        update = {"ledger": asks} if asking == "with-update" and self.has_ledger else None
         try:
-            return self.request(run, Command(resume=resume), config)
+            if asking == "validated" and HAS_RESPONSE_SCHEMAS:
+                invalid = INVALID if bare else dict.fromkeys(resume, INVALID)
+                with contextlib.suppress(ValidationError):
+                    self.request(run, Command(resume=invalid), self.config(run))
+            return self.request(run, Command(resume=resume, update=update), self.config(run))
         except RuntimeError as error:
             if "multiple pending interrupts" not in str(error):
                 raise
             return {"status": "refused", "error": str(error)}
 
+    def config(self, run: str) -> Any:
+        return self.state(run).config if self.options["checkpoint_id"] else thread(run)
+
     def request(self, run: str, message: Any, config: Data) -> Data:
+        if run != self.latest_run:  # Two runs ask the same questions, and a cache would rightly mix them up.
+            self.cache.clear()
+        self.latest_run = run
         replies = Replies()
         try:
-            interrupts = self.send(run, message, config, replies)
+            interrupts = self.send_past_drains(run, message, config, replies)
             while self.options["extra"] == "breakpoints" and not interrupts and self.state(run).next:
                 interrupts = self.send(run, None, thread(run), replies)
         except Failure as failure:
@@ -152,6 +210,7 @@ class Engine:
             state = self.call(self.graph, "get_state", thread(run), subgraphs=self.has_ledger)
             paused = bool(state.next)
             interrupts = list(interrupts_of_tasks(state)) if paused else []
+        self.open[run] = {self.key(interrupt): interrupt.value for interrupt in interrupts}
         pending = [{"id": self.key(interrupt), **interrupt.value} for interrupt in interrupts]
         return {"status": "paused" if paused else "done", "pending": pending, "replies": replies.texts}
 
@@ -167,13 +226,19 @@ class Engine:
             with contextlib.suppress(KeyError, AttributeError):
                 frame.f_locals["self"].submit.__self__.executor.shutdown()
 
+    def send_past_drains(self, run: str, message: Any, config: Data, replies: Replies) -> Sequence[Any]:
+        while True:
+            with contextlib.suppress(DRAINED):
+                return self.send(run, message, config, replies)
+            message, config = None, thread(run)
+
     def send(self, run: str, message: Any, config: Data, replies: Replies) -> Sequence[Any]:
         """Run the graph until it stops, and give the interrupts that the call itself reports."""
         # A task that waits for another holds a thread, so the default pool is too small for nested tasks.
         config = {**config, "recursion_limit": 1_000_000, "max_concurrency": None if self.loop else 1000}
         method, durability = self.options["method"], self.options["durability"]
         with langsmith.tracing_context(enabled=False):
-            if method in ("stream-updates", "stream-values"):
+            if method in ("stream-updates", "stream-values", "events"):
                 return self.stream(run, message, config, replies)
             config["callbacks"] = [replies]
             if method == "invoke-v2" and HAS_VERSION_2:
@@ -185,9 +250,12 @@ class Engine:
 
     def stream(self, run: str, message: Any, config: Data, replies: Replies) -> Sequence[Any]:
         interrupts: list[Any] = []
-        modes = [self.options["method"].removeprefix("stream-"), "custom"]
+        modes = ["values" if self.options["method"] == "stream-values" else "updates", "custom"]
         settings = {"stream_mode": modes, "subgraphs": True, "durability": self.options["durability"]}
-        for namespace, mode, chunk in self.each(self.graph, "stream", message, config, **settings):
+        parts = self.each(self.graph, "stream", message, config, **settings)
+        if self.loop and self.options["method"] == "events":
+            parts = root_chunks(self.each(self.graph, "stream_events", message, config, version="v2", **settings))
+        for namespace, mode, chunk in parts:
             if mode == "custom":
                 replies.texts.append(chunk)
             elif "__interrupt__" in (chunk or {}):
@@ -204,13 +272,14 @@ class Engine:
             if self.options["durability"] == "exit" or self.options["extra"] == "delta-channels":
                 return None  # The checkpoint may be an old one, or hold no whole ledger.
             ledger += checkpoint["channel_values"].get("ledger", ())
+        entries = ledger if self.options["asking"] == "with-update" else self.streamed.get(run, ledger)
         points: dict[tuple[Any, ...], int] = {(): 0}
         for entry in ledger:
             path = tuple(map(tuple, entry["path"]))
             for depth in range(len(path) + 1):
                 points[path[:depth]] = points.get(path[:depth], 0) + entry.get("points", 0)
         return {
-            "entries": [{"step": entry["step"], "path": entry["path"]} for entry in self.streamed.get(run, ledger)],
+            "entries": [{"step": entry["step"], "path": entry["path"]} for entry in entries],
             "totals": [{"path": path, "points": total} for path, total in points.items()],
         }
 
@@ -253,6 +322,11 @@ class Engine:
 
 def thread(run: str) -> Data:
     return {"configurable": {"thread_id": run}}
+
+
+def root_chunks(events: Iterator[Data]) -> Iterator[Any]:
+    """What `astream` would have yielded."""
+    return (it["data"]["chunk"] for it in events if it["event"] == "on_chain_stream" and not it["parent_ids"])
 
 
 def interrupts_of_tasks(state: StateSnapshot) -> Iterator[Any]:

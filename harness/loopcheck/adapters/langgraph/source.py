@@ -4,7 +4,17 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 
 from loopcheck.adapters.langgraph.graph import HAS_ERROR_HANDLERS, GraphCompiler
-from loopcheck.adapters.langgraph.program import CALLED, Program, Scope, channel, has_stop, indent, initial, literal
+from loopcheck.adapters.langgraph.program import (
+    CALLED,
+    Program,
+    Scope,
+    channel,
+    has_stop,
+    indent,
+    initial,
+    literal,
+    settings_of,
+)
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Ask, Call, ForEach, Repeat, Subworkflow, Task, Workflow
 
@@ -14,19 +24,23 @@ _IMPORTS = {
     "langgraph.errors": ("NodeError",) if HAS_ERROR_HANDLERS else (),
     "langgraph.func": ("entrypoint", "task"),
     "langgraph.graph": ("END", "START", "StateGraph"),
-    "langgraph.types": ("Send", "interrupt"),
+    "langgraph.types": ("CachePolicy", "Send", "interrupt"),
 }
 
 
 def source(workflow: Workflow, options: Options) -> str:
-    """Defines `build(work, saver)`, where `work` is what every task calls."""
+    """Defines `build(work, saver, cache)`, where `work` is what every task calls."""
     program = Program(workflow, options)
+    if program.drains:
+        program.definitions += ["work = draining(work)", ""]
+    if options["asking"] == "retried":
+        program.definitions += ["flaky = Flaky()", ""]
     for called in workflow.subworkflows:
         _define_subworkflow(program, called)
     _define_main(program, workflow)
     body = "\n".join(indent([*program.definitions, "return main"]))
     schemas = _schemas(workflow, options) if "StateGraph" in body else ""
-    text = f"{schemas}\ndef build(work, saver):\n{body}\n"
+    text = f"{schemas}\ndef build(work, saver, cache):\n{body}\n"
     used = {module: ", ".join(name for name in names if name in text) for module, names in _IMPORTS.items()}
     return "".join(f"from {module} import {names}\n" for module, names in used.items() if names) + f"\n{text}"
 
@@ -35,7 +49,7 @@ def _define_subworkflow(program: Program, called: Subworkflow) -> None:
     compiler = GraphCompiler(program, called.name)
     outputs = [channel(called.result)] if called.result else []
     if program.options["api"] == "functional" and not program.graphs_in_entrypoint:
-        compiler.functional.function(called.name, called.body, CALLED, outputs, "@entrypoint()")
+        compiler.functional.function(called.name, called.body, CALLED, outputs, f"@entrypoint({program.cache})")
     else:
         compiler.finish(compiler.block(called.body, CALLED, "END"), outputs)
 
@@ -45,7 +59,7 @@ def _define_main(program: Program, workflow: Workflow) -> None:
     variables = initial(workflow.variables)
     if program.options["api"] == "functional":
         lines = [f"state = {literal(variables)}", *compiler.functional.block(workflow.body, Scope()), "return {}"]
-        program.define("main", lines, "_", "@entrypoint(checkpointer=saver)")
+        program.define("main", lines, "_", f"@entrypoint({settings_of('checkpointer=saver', program.cache)})")
     else:
         first = compiler.block(workflow.body, Scope(), "END")
         compiler.finish(compiler.node("declare", variables, first) if variables else first, (), "checkpointer=saver")
