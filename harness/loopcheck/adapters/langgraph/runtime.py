@@ -65,11 +65,14 @@ def say(text: str) -> None:
 
 
 def draining(work: Callable[..., Any]) -> Callable[..., Any]:
-    """Every task asks the run to stop after it, as a server that shuts down does."""
+    """A task asks the run to stop after it, as a server that shuts down does. Its repeats do not, so the run ends."""
+    seen: set[str] = set()
 
     def work_and_drain(*arguments: Any) -> Any:
-        runtime: Any = get_runtime()
-        runtime.control.request_drain()
+        if repr(arguments) not in seen:
+            seen.add(repr(arguments))
+            runtime: Any = get_runtime()
+            runtime.control.request_drain()
         return work(*arguments)
 
     return work_and_drain
