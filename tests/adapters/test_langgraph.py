@@ -4,11 +4,12 @@ import threading
 from dataclasses import replace
 
 import pytest
+from langgraph.cache.memory import InMemoryCache
 from langsmith.utils import tracing_is_enabled
 
 import loopcheck
 from loopcheck.adapter import Answer
-from loopcheck.adapters.langgraph import LangGraphAdapter
+from loopcheck.adapters.langgraph import LangGraphAdapter, runtime
 from loopcheck.errors import EngineCrash
 from loopcheck.probe import Probe
 from loopcheck_strategies.case import Move
@@ -71,6 +72,9 @@ VARIANTS = [
     {"api": "functional", "mix": "both-apis", "nesting": "containers"},
     {"nesting": "bodies", "subgraphs": "invoked", "routing": "parent"},
     {"nesting": "containers", "extra": "stateful-subgraphs", "method": "stream-updates"},
+    {"nesting": "bodies", "subgraphs": "invoked", "method": "events", "async": True},
+    {"api": "functional", "method": "events", "async": True, "extra": "drains"},
+    {"nesting": "containers", "asking": "with-update", "extra": "delta-channels", "durability": "exit"},
 ]
 
 
@@ -91,6 +95,7 @@ def test_every_step_conforms_when_answered_by_id(case, options):
 
 def test_random_workflows_conform_away_from_the_known_bugs():
     options = {**OPTIONS, "mix": ("none",), "subgraphs": ("added",), "api": ("graph",)}
+    options["method"] = tuple(method for method in OPTIONS["method"] if method != "events")
     profile = Profile(max_steps=10, max_pauses=4, never=frozenset({"bare", "resend", "ambiguous"}))
     grammar = Grammar(replace(ADAPTER.capabilities, options=options), profile)
     for number in range(25):
@@ -123,6 +128,47 @@ def test_a_cold_resume_needs_only_the_saved_text(saver):
         assert session.resume("run", [Answer("ask1", answer)]).status == "done"
         session.close()
     assert saw == [{"key": 0}, False]
+
+
+def calls_of(monkeypatch, owner, name):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: (calls.append(arguments), real(*arguments))[1])
+    return calls
+
+
+ASK_AND_WORK = case_of(Ask("ask1"), Task("task1", (out("ask1"),)), Task("task2"))
+
+
+@pytest.mark.parametrize(
+    ("options", "sent"),
+    [
+        ({"asking": "validated"}, [([runtime.INVALID], None), (["ask1#1"], None)]),
+        ({"asking": "with-update"}, [(["ask1#1"], {"ledger": [{"step": "ask1", "lane": [], "path": []}]})]),
+        ({"extra": "drains"}, [(["ask1#1"], None), None]),
+    ],
+    ids=["validated", "with-update", "drains"],
+)
+def test_what_the_client_sends_for_one_answer(monkeypatch, options, sent):
+    calls = calls_of(monkeypatch, runtime.Engine, "send")
+    assert sentences(ASK_AND_WORK, options) == []
+    messages = [message for _, _, message, _, _ in calls[1:]]
+    assert [message and (list(message.resume.values()), message.update) for message in messages] == sent
+
+
+@pytest.mark.parametrize("options", [{}, {"api": "functional", "mix": "asks-in-tasks"}], ids=["node", "task"])
+@pytest.mark.parametrize(
+    ("asking", "owner", "name", "count"),
+    [("retried", runtime.Flaky, "__call__", 2), ("cached", InMemoryCache, "set", 1)],
+)
+def test_a_policy_reaches_the_ask(monkeypatch, options, asking, owner, name, count):
+    calls = calls_of(monkeypatch, owner, name)
+    assert sentences(ASK_AND_WORK, {**options, "asking": asking}) == []
+    assert len(calls) == count
+
+
+def test_two_runs_do_not_share_cached_answers():
+    case = replace(ASK_AND_WORK, script=replace(ASK_AND_WORK.script, second_run=True))
+    assert sentences(case, {"asking": "cached"}) == []
 
 
 def test_the_record_has_each_step_and_the_points_of_each_iteration():

@@ -24,6 +24,7 @@ CURRENT = {
     "ask-listed-twice": "listed-twice",
     "parallel-task-ask-unlisted": "open-ask-unlisted",
     "exit-durability-asks-again": "asked-again",
+    "events-ignore-output-schema": "crash",
 }
 FIXED = sorted({folder.name.removeprefix("langgraph-") for folder in FINDINGS.glob("langgraph-*")} - set(CURRENT))
 
