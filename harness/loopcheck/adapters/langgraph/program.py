@@ -28,7 +28,7 @@ from loopcheck_strategies.workflow import (
     blocks_of,
 )
 
-ASK_POLICIES = {"retried": "retry_policy=RETRY", "cached": "cache_policy=CachePolicy()"}
+ASK_POLICIES = {"retried": "retry_policy=RETRY", "cached": "cache_policy=CachePolicy(key_func=cache.key)"}
 
 Update = dict[str, str]
 """An expression for each channel that is written."""

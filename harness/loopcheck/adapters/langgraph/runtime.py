@@ -92,6 +92,15 @@ class Flaky:
         return result
 
 
+class RunCache(InMemoryCache[Any]):
+    """Two runs ask the same questions, so a key names the run that is being served."""
+
+    run = ""
+
+    def key(self, *arguments: Any) -> str:
+        return repr((self.run, arguments))
+
+
 def validate(answer: Any) -> Any:
     if answer == INVALID:
         raise ValueError(INVALID)
@@ -121,8 +130,7 @@ class Engine:
         self.streamed: dict[str, list[Data]]
         self.open: dict[str, dict[str, Data]]
         stored, self.streamed, self.open = pickle.loads(base64.b64decode(saved)) if saved else (None, {}, {})
-        self.cache: Any = InMemoryCache()
-        self.latest_run = ""
+        self.cache = RunCache()
         self.saver = self.memory_saver(stored) if options["saver"] == "memory" else self.sqlite_saver(stored)
         self.graph = build(task, self.saver, self.cache)
 
@@ -191,9 +199,7 @@ class Engine:
         return self.state(run).config if self.options["checkpoint_id"] else thread(run)
 
     def request(self, run: str, message: Any, config: Data) -> Data:
-        if run != self.latest_run:  # Two runs ask the same questions, and a cache would rightly mix them up.
-            self.cache.clear()
-        self.latest_run = run
+        self.cache.run = run
         replies = Replies()
         try:
             interrupts = self.send_past_drains(run, message, config, replies)
