@@ -23,6 +23,7 @@ CURRENT = {
     "repeated-answer-takes-next-ask": "answer-taken-again",
     "ask-listed-twice": "listed-twice",
     "parallel-task-ask-unlisted": "open-ask-unlisted",
+    "invalid-answer-ends-handled-node": "never-asked",
     "exit-durability-asks-again": "asked-again",
     "events-ignore-output-schema": "crash",
 }
