@@ -183,7 +183,7 @@ class GraphCompiler:
 
     @property
     def uses_handlers(self) -> bool:
-        return HAS_ERROR_HANDLERS and self.options["extra"] == "error-handlers"
+        return HAS_ERROR_HANDLERS and self.options["errors"] == "handler"
 
     def handler(self, name: str, after: str) -> str:
         lines = ["if not isinstance(error.error, Failure):", "    raise error.error", f"return Command(goto={after})"]
@@ -220,7 +220,7 @@ class GraphCompiler:
         nests = any(isinstance(inner, Parallel) for branch in step.branches for inner in walk(branch))
         join = f"{step.id}_join"
         self.program.define(join, ["return {}"])
-        if self.options["extra"] == "deferred-joins" and not nests:
+        if self.options["joins"] == "deferred" and not nests:
             ends = [self.add(join, after, settings="defer=True")] * len(step.branches)
         else:
             ends = [self.add(f"{step.id}_end{number}", action=join) for number in range(len(step.branches))]
