@@ -93,6 +93,11 @@ def test_every_step_conforms_when_answered_by_id(case, options):
     assert sentences(case, options) == []
 
 
+def test_an_answer_repeated_after_a_failure_brings_no_second_update():
+    case = case_of(Ask("ask1"), Fail("fail1"), moves=(Move(stray="repeat"),))
+    assert sentences(case, {"asking": "with-update"}) == []
+
+
 def test_random_workflows_conform_away_from_the_known_bugs():
     options = {**OPTIONS, "mix": ("none",), "subgraphs": ("added",), "api": ("graph",)}
     options["method"] = tuple(method for method in OPTIONS["method"] if method != "events")

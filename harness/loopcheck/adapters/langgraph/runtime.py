@@ -206,6 +206,7 @@ class Engine:
             while self.options["extra"] == "breakpoints" and not interrupts and self.state(run).next:
                 interrupts = self.send(run, None, thread(run), replies)
         except Failure as failure:
+            self.open[run] = {}
             return {"status": "failed", "error": repr(failure), "replies": replies.texts}
         except Exception as error:
             self.finish_background_work(error)
