@@ -40,7 +40,10 @@ def could_explain(known: Finding, other: Finding) -> bool:
     """Whether `other` has the known bug's trigger, and shows something that the known bug could cause."""
     if known.signature == other.signature:
         return True
-    if other.signature.exception or (other.violation.spreads and not known.violation.spreads):
+    if other.violation.spreads and not known.violation.spreads:
+        return False
+    # A new exception is a new bug, unless it needs the whole combination of options that derails a known one.
+    if other.signature.exception and not (known.violation.derails and len(_options(known)) > 1):
         return False
     return _core(known) <= _core(other)
 
