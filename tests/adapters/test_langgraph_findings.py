@@ -27,6 +27,7 @@ CURRENT = {
     "ask-listed-twice": "listed-twice",
     "parallel-task-ask-unlisted": "open-ask-unlisted",
     "invalid-answer-ends-handled-node": "never-asked",
+    "drain-forgets-answer": "asked-again",
     "exit-durability-asks-again": "asked-again",
     "events-ignore-output-schema": "crash",
 }
