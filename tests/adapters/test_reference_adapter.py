@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 
@@ -6,6 +7,7 @@ import loopcheck
 from loopcheck.adapters import reference
 from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.errors import UsageError
+from loopcheck_engine.pausing.asks import Asks
 from loopcheck_strategies.case import Move
 from loopcheck_strategies.workflow import (
     Ask,
@@ -122,3 +124,10 @@ def test_cold_resumes_share_one_compiled_program(monkeypatch):
     monkeypatch.setattr(reference.engine, "load", lambda document: loads.append(document) or load(document))
     assert violations(case_of(each([1, 2, 3], ASK), moves=(Move(cold=True),), second_run=True)) == []
     assert len(loads) == 1
+
+
+def test_a_select_that_leaves_by_the_wrong_edge_shows(monkeypatch):
+    accept = Asks.accept
+    monkeypatch.setattr(Asks, "accept", lambda *arguments: replace(accept(*arguments), branch="option1"))
+    case = case_of(Ask("ask1", ("yes", "no")), reads(out("ask1")), answers={"ask1": ("yes",)})
+    assert violations(case) == ['task1 should have seen ask1 = "yes", but saw "no".']

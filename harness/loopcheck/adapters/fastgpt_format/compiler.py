@@ -121,7 +121,10 @@ class Compiler(ABC):
         options = [{"key": f"option{number}", "value": text} for number, text in enumerate(step.options)]
         inputs = [*description, literal("userSelectOptions", options)]
         self.graph.add(after, step.id, "userSelect", inputs, _SELECT_OUTPUTS)
-        return [(step.id, f"{step.id}-source-{option['key']}") for option in options]
+        *others, last = [(step.id, f"{step.id}-source-{option['key']}") for option in options]
+        # The last option's edge writes that option as the answer, so that leaving by the wrong edge shows.
+        chosen = nodes.write_into(self._places["output", step.id], step.options[-1])
+        return others + self.graph.update([last], step.id + "_last", [chosen], NONE)
 
     def _stop(self, step: steps.Stop, after: Exits) -> Exits:
         return self.graph.add(after, step.id, "loopRunBreak", NONE, NONE)
