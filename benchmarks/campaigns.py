@@ -14,13 +14,13 @@ from types import FrameType
 from typing import Final
 
 import loopcheck
-from loopcheck.batch import Batch, Workbench
-from loopcheck.collector import collecting_less
-from loopcheck.engines import Engine
-from loopcheck.search import Search
-from loopcheck.settings import Settings
-from loopcheck.smoke import smoke_test
-from loopcheck.workers import pickled, start_workers
+from loopcheck.campaign.batch import Batch, Workbench
+from loopcheck.campaign.engines import Engine
+from loopcheck.campaign.search import Search
+from loopcheck.campaign.settings import Settings
+from loopcheck.campaign.workers import pickled, start_workers
+from loopcheck.diagnosis.smoke import smoke_test
+from loopcheck.garbage import collecting_less
 
 _WORKER_CASES: Final = {"reference": 10_000, "langgraph": 150}
 _WORKER_PAIRS: Final = 3

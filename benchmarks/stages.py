@@ -8,10 +8,10 @@ import loopcheck
 from benchmarks.work import Work
 from loopcheck import invariants
 from loopcheck.adapters.reference import ReferenceAdapter
-from loopcheck.examiner import Examiner
-from loopcheck.finding import investigate
-from loopcheck.probe import Probe
-from loopcheck.runner import Subject, execute
+from loopcheck.contract.probe import Probe
+from loopcheck.diagnosis.examiner import Examiner
+from loopcheck.diagnosis.finding import investigate
+from loopcheck.execution.runner import Subject, execute
 from loopcheck_strategies.case import Case, Move, Script
 from loopcheck_strategies.grammar import Drawn, Grammar
 from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Parallel, Ref, Repeat, Set, Task, Workflow

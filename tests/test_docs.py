@@ -9,8 +9,9 @@ from dataclasses import fields, is_dataclass
 import pytest
 
 import loopcheck
-from loopcheck.history import Breakdown, Delivery, History, Request, Turn
-from loopcheck.probe import TaskRun
+from loopcheck.contract.probe import TaskRun
+from loopcheck.contract.requests import Delivery, Request
+from loopcheck.execution.history import Breakdown, History, Turn
 from loopcheck_strategies import workflow
 from loopcheck_strategies.capabilities import ALL_FEATURES, BASIC_FEATURES
 from loopcheck_strategies.oracle import Expected, Occurrence

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from loopcheck.settings import Settings
+from loopcheck.campaign.settings import Settings
 from loopcheck_strategies.grammar import Grammar
 from shorthand import ROOT, cli
 

@@ -10,13 +10,13 @@ from functools import partial
 from pathlib import Path
 
 from loopcheck import Engine, Report
-from loopcheck.baseline import load_baseline
-from loopcheck.batch import Batch, Workbench
-from loopcheck.campaign import Campaign
-from loopcheck.events import Event, Found
-from loopcheck.finding import Finding
+from loopcheck.baseline.folder import load_baseline
+from loopcheck.campaign.batch import Batch, Workbench
+from loopcheck.campaign.campaign import Campaign
+from loopcheck.campaign.events import Event, Found
+from loopcheck.campaign.settings import DEFAULT_CASES, Settings
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.invariants import Signature
-from loopcheck.settings import DEFAULT_CASES, Settings
 from loopcheck_engine.faults import FAULTS
 from loopcheck_strategies.grammar import Drawn
 

@@ -7,25 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from loopcheck.adapter import (
-        Adapter,
-        Answer,
-        Entry,
-        Export,
-        Outcome,
-        Pending,
-        Record,
-        Session,
-        Total,
-        engine_errors,
-    )
     from loopcheck.api import ConformanceError, cases, check, examine, run
-    from loopcheck.engines import Engine
+    from loopcheck.campaign.engines import Engine
+    from loopcheck.campaign.report import Report
+    from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
+    from loopcheck.contract.messages import Answer, Entry, Outcome, Pending, Record, Total
+    from loopcheck.contract.probe import Probe
     from loopcheck.errors import AdapterError, EngineCrash, UsageError
     from loopcheck.invariants import Evidence, Invariant, Violation
-    from loopcheck.probe import Probe
     from loopcheck.pytest_suite import suite
-    from loopcheck.report import Report
     from loopcheck_strategies.builder import Builder, StepMaker
     from loopcheck_strategies.capabilities import Capabilities
     from loopcheck_strategies.case import Case, InvalidCase
@@ -35,14 +25,15 @@ if TYPE_CHECKING:
     from loopcheck_strategies.values import MISSING
 
 _MODULES = {
-    "loopcheck.adapter": "Adapter Answer Entry Export Outcome Pending Record Session Total engine_errors",
+    "loopcheck.contract.adapter": "Adapter Export Session engine_errors",
+    "loopcheck.contract.messages": "Answer Entry Outcome Pending Record Total",
     "loopcheck.api": "ConformanceError cases check examine run",
-    "loopcheck.engines": "Engine",
+    "loopcheck.campaign.engines": "Engine",
     "loopcheck.errors": "AdapterError EngineCrash UsageError",
     "loopcheck.invariants": "Evidence Invariant Violation",
-    "loopcheck.probe": "Probe",
+    "loopcheck.contract.probe": "Probe",
     "loopcheck.pytest_suite": "suite",
-    "loopcheck.report": "Report",
+    "loopcheck.campaign.report": "Report",
     "loopcheck_strategies.builder": "Builder StepMaker",
     "loopcheck_strategies.capabilities": "Capabilities",
     "loopcheck_strategies.case": "Case InvalidCase",

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from weakref import WeakKeyDictionary
 
-from loopcheck.adapter import Adapter
-from loopcheck.engines import Engine
+from loopcheck.baseline.known import first_covering
+from loopcheck.campaign.engines import Engine
+from loopcheck.campaign.report import Report
+from loopcheck.campaign.settings import Settings
+from loopcheck.contract.adapter import Adapter
+from loopcheck.diagnosis.examiner import Examination, Examiner
+from loopcheck.diagnosis.finding import Finding, investigate
 from loopcheck.errors import UsageError
-from loopcheck.examiner import Examination, Examiner
-from loopcheck.finding import Finding, investigate
-from loopcheck.known import first_covering
-from loopcheck.report import Report
 from loopcheck.reporting import narrative
 from loopcheck.reporting.folder import DEFAULT_FOLDER, save_cases, withdraw_reports
 from loopcheck.reporting.recording import Recording
-from loopcheck.settings import Settings
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.grammar import Drawn

@@ -8,10 +8,10 @@ from langgraph.cache.memory import InMemoryCache
 from langsmith.utils import tracing_is_enabled
 
 import loopcheck
-from loopcheck.adapter import Answer
 from loopcheck.adapters.langgraph import LangGraphAdapter, runtime
+from loopcheck.contract.messages import Answer
+from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash
-from loopcheck.probe import Probe
 from loopcheck_strategies.case import Move
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.profile import Profile

@@ -7,8 +7,8 @@ import pytest
 
 import loopcheck
 from loopcheck.adapters.langgraph import LangGraphAdapter
-from loopcheck.families import could_explain
-from loopcheck.finding import Finding
+from loopcheck.campaign.families import could_explain
+from loopcheck.diagnosis.finding import Finding
 from loopcheck_strategies.workflow import Ask, Attempt, Task
 from shorthand import ROOT, case_of, each, out
 

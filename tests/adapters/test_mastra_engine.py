@@ -11,9 +11,9 @@ import loopcheck
 from loopcheck import Case
 from loopcheck.adapters.mastra import EventedMastraAdapter, MastraAdapter
 from loopcheck.adapters.mastra.scope import literal
-from loopcheck.examiner import Examiner
+from loopcheck.diagnosis.examiner import Examiner
+from loopcheck.execution.runner import Subject
 from loopcheck.reporting.export import export_examined
-from loopcheck.runner import Subject
 from loopcheck_strategies.case import Move, Script
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Reply, Task, Workflow

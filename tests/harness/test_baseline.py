@@ -8,7 +8,7 @@ import pytest
 
 from loopcheck import Engine, InvalidCase, UsageError, run
 from loopcheck.adapters.reference import ReferenceAdapter
-from loopcheck.baseline import load_baseline
+from loopcheck.baseline.folder import load_baseline
 from shorthand import loopcheck_command
 
 KNOWN = "iteration-writes-lost"

@@ -12,12 +12,13 @@ from hypothesis import given, settings
 import loopcheck
 from loopcheck import AdapterError, Engine, UsageError, cases, check, run
 from loopcheck.adapters.reference import ReferenceAdapter
-from loopcheck.campaign import Campaign
-from loopcheck.history import Breakdown, History, Request, Turn
+from loopcheck.campaign.campaign import Campaign
+from loopcheck.campaign.settings import Settings
+from loopcheck.contract.requests import Request
+from loopcheck.execution.history import Breakdown, History, Turn
+from loopcheck.execution.runner import execute
 from loopcheck.reporting.narrative import bug_report
 from loopcheck.reporting.recording import Recording
-from loopcheck.runner import execute
-from loopcheck.settings import Settings
 from loopcheck_strategies.workflow import Ask, Repeat
 from shorthand import case_of
 
@@ -105,7 +106,7 @@ def test_only_the_first_hang_while_shrinking_gets_the_whole_timeout(monkeypatch)
             return History([Turn(Request(0), [], Breakdown("hang", "no reply"))])
         return execute(drawn, subject)
 
-    monkeypatch.setattr("loopcheck.examiner.execute", hang_without_a_loop)
+    monkeypatch.setattr("loopcheck.diagnosis.examiner.execute", hang_without_a_loop)
     report = run(Engine(faults=("inner-outputs-lost",)), cases=1)
     assert report.findings[0].invariant == "variable-preserved"
     assert waits[0] == 30
@@ -123,7 +124,7 @@ def test_a_pool_that_breaks_while_it_starts_a_worker_loses_nothing(monkeypatch):
         monkeypatch.undo()
         raise OSError("handle is closed")
 
-    monkeypatch.setattr("loopcheck.workers.ProcessPoolExecutor.submit", closed)
+    monkeypatch.setattr("loopcheck.campaign.workers.ProcessPoolExecutor.submit", closed)
     assert essence(run(BUGGY, cases=20, workers=2)) == essence(run(BUGGY, cases=20))
 
 
@@ -171,7 +172,7 @@ def test_a_failure_is_kept_when_the_search_for_its_cause_is_interrupted(monkeypa
         campaign.interrupt()
         return case
 
-    monkeypatch.setattr("loopcheck.variations.witnessed", interrupt)
+    monkeypatch.setattr("loopcheck.diagnosis.variations.witnessed", interrupt)
     campaign = Campaign(Settings(ReferenceAdapter(["falsy-outputs-dropped"])))
     report = campaign.run()
     assert report.findings[-1].found_at == report.cases

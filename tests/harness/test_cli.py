@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from loopcheck.engines import _BUNDLED
+from loopcheck.campaign.engines import _BUNDLED
 from shorthand import cli, loopcheck_command
 
 FAULT = ("--fault", "falsy-outputs-dropped")

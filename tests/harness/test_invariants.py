@@ -2,11 +2,12 @@
 
 import pytest
 
-from loopcheck.adapter import Entry, Outcome, Pending, Record, Total
-from loopcheck.history import Breakdown, Delivery, History, Request, Turn
+from loopcheck.contract.messages import Entry, Outcome, Pending, Record, Total
+from loopcheck.contract.probe import TaskRun
+from loopcheck.contract.requests import Delivery, Request
+from loopcheck.execution.history import Breakdown, History, Turn
 from loopcheck.invariants import BUILT_IN, Evidence, judge
 from loopcheck.invariants.model import normalise
-from loopcheck.probe import TaskRun
 from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.values import MISSING

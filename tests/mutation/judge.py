@@ -5,9 +5,9 @@ import resource
 
 import pytest
 
-from loopcheck.campaign import Campaign
-from loopcheck.events import Found
-from loopcheck.settings import Settings
+from loopcheck.campaign.campaign import Campaign
+from loopcheck.campaign.events import Found
+from loopcheck.campaign.settings import Settings
 
 CPU_SECONDS = 30
 MEMORY_BYTES = 2 << 30

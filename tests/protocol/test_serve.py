@@ -12,8 +12,8 @@ import pytest
 
 import loopcheck
 from loopcheck import MISSING, AdapterError, Case, EngineCrash, Probe
-from loopcheck.adapters.process import ProcessAdapter
 from loopcheck.adapters.reference import ReferenceAdapter
+from loopcheck.protocol.adapter import ProcessAdapter
 from loopcheck.protocol.schema import schema
 from loopcheck.reporting.export import export_examined
 from loopcheck_strategies.case import Move, Script

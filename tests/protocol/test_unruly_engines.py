@@ -12,11 +12,11 @@ from pathlib import Path
 import pytest
 
 from loopcheck import AdapterError, EngineCrash, Probe
-from loopcheck.adapters.process import ProcessAdapter
-from loopcheck.deadline import call_within
 from loopcheck.errors import EngineHang
-from loopcheck.interruption import Interruption
+from loopcheck.execution.deadline import call_within
+from loopcheck.execution.interruption import Interruption
 from loopcheck.protocol import client
+from loopcheck.protocol.adapter import ProcessAdapter
 from loopcheck_strategies.workflow import Ask, Workflow
 
 ENGINE = Path(__file__).with_name("unruly_engine.py")

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import TreeBuilder
 
 import loopcheck
 from loopcheck.adapters.reference import ReferenceAdapter
-from loopcheck.finding import Finding
+from loopcheck.diagnosis.finding import Finding
 
 MARKUP = "<script>alert(1)</script></pre></svg>]]> &amp; [bold]x[/red] ```` `a` | **b** [c](d) {{7*7}}"
 CONTROLS = "\x1b[31m\x00\x07\x9b\u202e\ud800\uffff"

@@ -11,12 +11,12 @@ from report_samples import faulty, parse_html, report_of, text_of
 
 import loopcheck
 from loopcheck.adapters.reference import ReferenceAdapter
-from loopcheck.campaign import Campaign
-from loopcheck.events import Found
+from loopcheck.campaign.campaign import Campaign
+from loopcheck.campaign.events import Found
+from loopcheck.campaign.settings import Settings
 from loopcheck.reporting.folder import OutputFolder
 from loopcheck.reporting.junit import render_junit
 from loopcheck.reporting.markdown import render_markdown
-from loopcheck.settings import Settings
 
 BUG = faulty("cumulative-wrapper")
 

@@ -9,8 +9,8 @@ from report_samples import faulty, finding_of, having, parse_html, report_of, te
 
 import loopcheck
 from loopcheck.adapters.reference import ReferenceAdapter
-from loopcheck.finding import Finding
-from loopcheck.report import Replayed
+from loopcheck.campaign.report import Replayed
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.reporting.html import comparisons, render_html
 from loopcheck.reporting.html.differences import explain
 from loopcheck.reporting.html.drawing import draw

@@ -24,10 +24,11 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from loopcheck.adapter import Adapter, Answer, Export, Outcome, Pending, Record, Session
+from loopcheck.contract.adapter import Adapter, Export, Session
+from loopcheck.contract.messages import Answer, Outcome, Pending, Record
+from loopcheck.contract.probe import Probe
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import EngineCrash
-from loopcheck.probe import Probe
-from loopcheck.reproduction import Reproduction
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from types import ModuleType
 
 from loopcheck.adapters import native_driver
-from loopcheck.history import Request
-from loopcheck.reproduction import Reproduction
+from loopcheck.contract.reproduction import Reproduction
+from loopcheck.contract.requests import Request
 from loopcheck.text import printable
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.oracle import Expected

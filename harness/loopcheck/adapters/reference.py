@@ -7,7 +7,6 @@ from importlib.metadata import version
 from typing import Any, Final
 
 import loopcheck_engine as engine
-from loopcheck.adapter import Adapter, Answer, Export, Outcome, Pending, Record, Session, Total, engine_errors
 from loopcheck.adapters.fastgpt_format import capabilities
 from loopcheck.adapters.fastgpt_format.compiler import NONE, VALUE, VALUE_OUTPUT, Compiled, Compiler
 from loopcheck.adapters.fastgpt_format.faults import checked_faults
@@ -15,8 +14,10 @@ from loopcheck.adapters.fastgpt_format.graph import Exits
 from loopcheck.adapters.fastgpt_format.messages import lane_in, lane_of, message
 from loopcheck.adapters.fastgpt_format.nodes import referring
 from loopcheck.adapters.fastgpt_format.record import DetailReader
-from loopcheck.probe import Probe
-from loopcheck.reproduction import Reproduction
+from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
+from loopcheck.contract.messages import Answer, Outcome, Pending, Record, Total
+from loopcheck.contract.probe import Probe
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck_engine.faults import with_faults
 from loopcheck_engine.seams import Seams
 from loopcheck_strategies.capabilities import Capabilities

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Final
 
-from loopcheck.adapter import RECORD_FEATURES, Adapter
 from loopcheck.bench.curves import CURVES, TIMED_CYCLES, Curve
 from loopcheck.bench.stopwatch import Lap, Stopwatch
+from loopcheck.contract.adapter import RECORD_FEATURES, Adapter
+from loopcheck.diagnosis.examiner import Examination
 from loopcheck.errors import AdapterError
-from loopcheck.examiner import Examination
+from loopcheck.execution.runner import Subject, execute
 from loopcheck.invariants import Evidence, judge
-from loopcheck.runner import Subject, execute
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.support import unsupported
 

@@ -11,8 +11,8 @@ from rich.console import Group
 from rich.table import Column, Table
 from rich.text import Text
 
-from loopcheck.adapter import Adapter
 from loopcheck.bench.measure import Measured
+from loopcheck.contract.adapter import Adapter
 from loopcheck.text import printable
 
 _FORMAT: Final = 1

@@ -4,8 +4,9 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple, TypeAlias, TypeVar
 
-from loopcheck.adapter import Adapter, Answer, Outcome, Record, Session
-from loopcheck.probe import Probe
+from loopcheck.contract.adapter import Adapter, Session
+from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.probe import Probe
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 

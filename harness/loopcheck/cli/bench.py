@@ -24,7 +24,7 @@ def bench(
     from loopcheck.api import examiner_for
     from loopcheck.bench import output
     from loopcheck.bench.measure import measure
-    from loopcheck.smoke import smoke_test
+    from loopcheck.diagnosis.smoke import smoke_test
 
     settings, _ = settings_from(engine, faults, command, url, seconds=seconds)
     status = Console(stderr=True).status("starting", refresh_per_second=2)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from loopcheck.settings import Settings
+    from loopcheck.campaign.settings import Settings
 
 _ENGINE = "Engine"
 
@@ -51,9 +51,9 @@ def settings_from(
     """The command line laid over `[tool.loopcheck]`: the settings, and the output folder."""
     from dataclasses import replace
 
-    from loopcheck.config import load_config, overlay
-    from loopcheck.engines import Engine
-    from loopcheck.settings import Settings
+    from loopcheck.campaign.config import load_config, overlay
+    from loopcheck.campaign.engines import Engine
+    from loopcheck.campaign.settings import Settings
 
     chosen = overlay(load_config(Path.cwd()), given)
     configured, out = chosen.pop("engine", Engine()), chosen.pop("out", None)

@@ -33,7 +33,7 @@ def run(
     timeout: Timeout = None,
 ) -> None:
     """Run random workflows with pauses on an engine, and shrink what fails."""
-    from loopcheck.config import load_config
+    from loopcheck.campaign.config import load_config
     from loopcheck.reporting.folder import DEFAULT_FOLDER, withdraw_reports
     from loopcheck.reporting.recording import Recording
     from loopcheck.reporting.terminal import Terminal

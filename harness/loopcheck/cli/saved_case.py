@@ -31,7 +31,7 @@ def replay(
 ) -> None:
     """Run one saved case. Exits with 1 if it still fails."""
     from loopcheck.api import examine_given, examiner_for
-    from loopcheck.finding import Finding, classify
+    from loopcheck.diagnosis.finding import Finding, classify
     from loopcheck.reporting import narrative
     from loopcheck.reporting.terminal import Terminal
     from loopcheck_strategies.casefile import load_case

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
-from loopcheck.adapter import Outcome
+from loopcheck.contract.messages import Outcome
 from loopcheck.invariants.accounts import check_accounts
 from loopcheck.invariants.flow import check_flow
 from loopcheck.invariants.model import Evidence, Invariant, Signature, Violation

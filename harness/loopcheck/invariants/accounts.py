@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from loopcheck.adapter import Entry, Outcome, Record, Total
-from loopcheck.history import Breakdown
+from loopcheck.contract.messages import Entry, Outcome, Record, Total
+from loopcheck.execution.history import Breakdown
 from loopcheck.invariants.model import Evidence, Violation
 from loopcheck.invariants.wording import brief, times, where
 from loopcheck_strategies.capabilities import RecordedKind

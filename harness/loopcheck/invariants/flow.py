@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import NoReturn, TypeAlias
 
-from loopcheck.adapter import Outcome, Pending, distinct
-from loopcheck.history import Breakdown, Turn
+from loopcheck.contract.messages import Outcome, Pending, distinct
+from loopcheck.contract.probe import TaskRun
+from loopcheck.execution.history import Breakdown, Turn
 from loopcheck.invariants.model import Evidence, Violation
 from loopcheck.invariants.values import wrong_value
 from loopcheck.invariants.wording import brief, name, times
-from loopcheck.probe import TaskRun
 from loopcheck_strategies.oracle import Lane, Occurrence
 from loopcheck_strategies.values import MISSING, same
 

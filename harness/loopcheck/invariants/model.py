@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from loopcheck.history import History
+from loopcheck.execution.history import History
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.declared import conform

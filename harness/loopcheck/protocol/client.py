@@ -8,8 +8,8 @@ from typing import Final, TypeVar
 
 from pydantic import ValidationError
 
+from loopcheck.contract.probe import Probe
 from loopcheck.errors import AdapterError, EngineCrash
-from loopcheck.probe import Probe
 from loopcheck.protocol import messages as wire
 from loopcheck.protocol.child import Child
 from loopcheck.protocol.quoting import explain, quote

@@ -7,7 +7,7 @@ from typing import Annotated, Final, Literal, NotRequired, TypeAlias
 from pydantic import ConfigDict, Field, TypeAdapter
 from typing_extensions import TypedDict
 
-from loopcheck.adapter import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Record
 from loopcheck.protocol.reproduction import FlatReproduction
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options

@@ -2,8 +2,8 @@
 
 import threading
 
+from loopcheck.contract.probe import Probe
 from loopcheck.errors import AdapterError
-from loopcheck.probe import Probe
 from loopcheck.protocol.client import Client
 from loopcheck_strategies.values import Json
 

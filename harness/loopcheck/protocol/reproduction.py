@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from loopcheck.adapter import Record
-from loopcheck.history import Request
-from loopcheck.reproduction import Reproduction
+from loopcheck.contract.messages import Record
+from loopcheck.contract.requests import Request
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected, Lane, Occurrence, Path
 from loopcheck_strategies.values import Json

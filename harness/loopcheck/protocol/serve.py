@@ -11,9 +11,9 @@ from typing import BinaryIO, Final
 from pydantic import ValidationError
 from pydantic_core import to_json
 
-from loopcheck.adapter import Adapter, Session
+from loopcheck.contract.adapter import Adapter, Session
+from loopcheck.contract.probe import Probe, TaskRun
 from loopcheck.errors import AdapterError, EngineCrash, UsageError
-from loopcheck.probe import Probe, TaskRun
 from loopcheck.protocol import messages as wire
 from loopcheck.protocol.quoting import explain
 from loopcheck.protocol.reproduction import unflatten

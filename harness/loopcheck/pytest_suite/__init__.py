@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Final
 
 import pytest
 
-from loopcheck.adapter import Adapter
-from loopcheck.engines import Engine
+from loopcheck.campaign.engines import Engine
+from loopcheck.contract.adapter import Adapter
 from loopcheck.errors import UsageError
 from loopcheck.pytest_plugin import SUMMARY_PROPERTY
 from loopcheck.pytest_suite.outcome import Outcome, carry_out, explain

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from loopcheck.api import examine_given, examiner_for
+from loopcheck.campaign.report import Report
+from loopcheck.diagnosis.finding import Finding, classify
 from loopcheck.errors import UsageError
-from loopcheck.finding import Finding, classify
 from loopcheck.pytest_suite.plan import Plan
-from loopcheck.report import Report
 from loopcheck.reporting import gate
 from loopcheck.reporting.folder import DEFAULT_FOLDER
 from loopcheck.reporting.recording import Recording

@@ -9,13 +9,13 @@ from typing import Any, Final
 
 import pytest
 
-from loopcheck.adapter import Adapter
 from loopcheck.api import make_settings
-from loopcheck.baseline import MANIFEST, load_baseline
-from loopcheck.config import load_config, overlay
-from loopcheck.engines import Engine
+from loopcheck.baseline.folder import MANIFEST, load_baseline
+from loopcheck.campaign.config import load_config, overlay
+from loopcheck.campaign.engines import Engine
+from loopcheck.campaign.settings import Settings
+from loopcheck.contract.adapter import Adapter
 from loopcheck.errors import UsageError
-from loopcheck.settings import Settings
 
 _OPTIONS: Final = ("cases", "seconds", "seed", "workers", "scheduler", "strategy", "baseline", "update_baseline", "out")
 _PATHS: Final = ("baseline", "out", "replay")

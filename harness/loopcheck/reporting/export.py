@@ -1,10 +1,10 @@
 """Hands an examined case to its adapter for export."""
 
-from loopcheck.adapter import RECORD_FEATURES, Adapter, Export
-from loopcheck.examiner import Examination
+from loopcheck.contract.adapter import RECORD_FEATURES, Adapter, Export
+from loopcheck.contract.reproduction import Reproduction
+from loopcheck.diagnosis.examiner import Examination
 from loopcheck.invariants.accounts import due_record
 from loopcheck.reporting import narrative
-from loopcheck.reproduction import Reproduction
 from loopcheck.text import printable
 
 

@@ -5,11 +5,11 @@ import json
 from pathlib import Path
 from typing import Final
 
-from loopcheck.baseline import finding_document
+from loopcheck.baseline.folder import finding_document
+from loopcheck.campaign.report import Report
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.errors import UsageError
 from loopcheck.files import write_atomically
-from loopcheck.finding import Finding
-from loopcheck.report import Report
 from loopcheck.reporting.json_report import case_path, render_json
 
 DEFAULT_FOLDER: Final = Path(".loopcheck")

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Final, Literal, NamedTuple
 
-from loopcheck.baseline import MANIFEST
-from loopcheck.finding import Finding
-from loopcheck.report import InvariantResult, Replayed, Report
+from loopcheck.baseline.folder import MANIFEST
+from loopcheck.campaign.report import InvariantResult, Replayed, Report
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.reporting import narrative
 from loopcheck.reporting.json_report import case_path
 from loopcheck.text import printable

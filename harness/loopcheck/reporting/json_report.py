@@ -5,8 +5,8 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from loopcheck.finding import Finding
-from loopcheck.report import Report
+from loopcheck.campaign.report import Report
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.reporting import narrative
 from loopcheck_strategies.pseudocode import pseudocode
 

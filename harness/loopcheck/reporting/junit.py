@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Final
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from loopcheck.report import Report
+from loopcheck.campaign.report import Report
 from loopcheck.reporting import gate
 from loopcheck.text import printable
 

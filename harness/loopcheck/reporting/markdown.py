@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Final
 
-from loopcheck.report import Report
+from loopcheck.campaign.report import Report
 from loopcheck.reporting import gate, narrative
 from loopcheck.reporting.json_report import case_path
 from loopcheck.text import counted, printable

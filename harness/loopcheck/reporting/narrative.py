@@ -5,9 +5,10 @@ from pathlib import Path
 from textwrap import indent
 from typing import Final, NamedTuple
 
-from loopcheck.examiner import Examination
-from loopcheck.finding import Finding
-from loopcheck.history import Breakdown, Request, Turn
+from loopcheck.contract.requests import Request
+from loopcheck.diagnosis.examiner import Examination
+from loopcheck.diagnosis.finding import Finding
+from loopcheck.execution.history import Breakdown, Turn
 from loopcheck.invariants import Violation
 from loopcheck.invariants.wording import brief
 from loopcheck.text import counted, printable

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from loopcheck.campaign import Campaign
-from loopcheck.events import Event, Found
-from loopcheck.report import Report
+from loopcheck.campaign.campaign import Campaign
+from loopcheck.campaign.events import Event, Found
+from loopcheck.campaign.report import Report
+from loopcheck.campaign.settings import Settings
 from loopcheck.reporting.folder import OutputFolder, save_cases
-from loopcheck.settings import Settings
 
 
 class Recording:

@@ -8,9 +8,9 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
-from loopcheck.events import Event, Found, Progressed, Shrinking, Started
-from loopcheck.finding import Finding
-from loopcheck.report import Report
+from loopcheck.campaign.events import Event, Found, Progressed, Shrinking, Started
+from loopcheck.campaign.report import Report
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.reporting import narrative
 from loopcheck.reporting.json_report import case_path
 from loopcheck.text import counted, printable

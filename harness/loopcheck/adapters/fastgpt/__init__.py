@@ -4,7 +4,6 @@ import os
 import threading
 from collections.abc import Sequence
 
-from loopcheck.adapter import Adapter, Answer, Export, Outcome, Pending, Record, Session
 from loopcheck.adapters.fastgpt.client import Client
 from loopcheck.adapters.fastgpt.detail import read_detail
 from loopcheck.adapters.fastgpt.host import HostApp
@@ -15,9 +14,11 @@ from loopcheck.adapters.fastgpt_format.export import export_workflow
 from loopcheck.adapters.fastgpt_format.messages import lane_in, message
 from loopcheck.adapters.fastgpt_format.nodes import Document
 from loopcheck.adapters.fastgpt_format.recipe import RecipeCompiler, task_run
+from loopcheck.contract.adapter import Adapter, Export, Session
+from loopcheck.contract.messages import Answer, Outcome, Pending, Record
+from loopcheck.contract.probe import Probe
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import EngineCrash, UsageError
-from loopcheck.probe import Probe
-from loopcheck.reproduction import Reproduction
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Task, Workflow

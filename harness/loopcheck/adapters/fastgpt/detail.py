@@ -1,8 +1,8 @@
 """Turns the detail tree that FastGPT stores into a record."""
 
-from loopcheck.adapter import Record, Total
 from loopcheck.adapters.fastgpt_format.nodes import Document
 from loopcheck.adapters.fastgpt_format.record import DetailReader
+from loopcheck.contract.messages import Record, Total
 from loopcheck.errors import EngineCrash
 from loopcheck_engine import Entry
 

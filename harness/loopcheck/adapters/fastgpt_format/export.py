@@ -3,13 +3,13 @@
 import json
 from collections import defaultdict, deque
 
-from loopcheck.adapter import Export
 from loopcheck.adapters.fastgpt_format.capabilities import wants_back_edges
 from loopcheck.adapters.fastgpt_format.editor import importable
 from loopcheck.adapters.fastgpt_format.messages import LANE_SEPARATOR, message
 from loopcheck.adapters.fastgpt_format.nodes import Document
 from loopcheck.adapters.fastgpt_format.recipe import RecipeCompiler
-from loopcheck.reproduction import Reproduction
+from loopcheck.contract.adapter import Export
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck_strategies.oracle import Expected, Occurrence
 
 

@@ -7,7 +7,7 @@ from loopcheck.adapters.fastgpt_format import nodes
 from loopcheck.adapters.fastgpt_format.compiler import NONE, VALUE, VALUE_OUTPUT, Compiler
 from loopcheck.adapters.fastgpt_format.graph import Exits, branch
 from loopcheck.adapters.fastgpt_format.messages import lane_of
-from loopcheck.probe import TaskRun
+from loopcheck.contract.probe import TaskRun
 from loopcheck_strategies.values import MISSING, Json
 from loopcheck_strategies.workflow import Fail, Task
 

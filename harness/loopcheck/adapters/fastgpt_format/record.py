@@ -3,8 +3,8 @@
 from collections.abc import Container, Sequence
 
 import loopcheck_engine as engine
-from loopcheck.adapter import Entry, Total
 from loopcheck.adapters.fastgpt_format.compiler import CYCLE_HEAD, END_TEST
+from loopcheck.contract.messages import Entry, Total
 from loopcheck_strategies.oracle import Path
 
 

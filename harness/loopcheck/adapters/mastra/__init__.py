@@ -8,14 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
-from loopcheck.adapter import Export, Session
 from loopcheck.adapters.mastra.capabilities import CAPABILITIES, EVENTED_CAPABILITIES
 from loopcheck.adapters.mastra.compiler import compile_workflow
 from loopcheck.adapters.mastra.export import standalone_script
-from loopcheck.adapters.process import ProcessAdapter
+from loopcheck.contract.adapter import Export, Session
+from loopcheck.contract.probe import Probe
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import UsageError
-from loopcheck.probe import Probe
-from loopcheck.reproduction import Reproduction
+from loopcheck.protocol.adapter import ProcessAdapter
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from loopcheck.adapters.mastra.scope import literal
-from loopcheck.history import Request
-from loopcheck.reproduction import Reproduction
+from loopcheck.contract.reproduction import Reproduction
+from loopcheck.contract.requests import Request
 from loopcheck.text import printable
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected, Lane

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from loopcheck.adapter import RECORD_FEATURES, Record
-from loopcheck.baseline import finding_document
-from loopcheck.finding import Finding
-from loopcheck.history import Breakdown
+from loopcheck.baseline.folder import finding_document
+from loopcheck.campaign.report import Report
+from loopcheck.contract.adapter import RECORD_FEATURES
+from loopcheck.contract.messages import Record
+from loopcheck.diagnosis.finding import Finding
+from loopcheck.execution.history import Breakdown
 from loopcheck.invariants import Evidence
-from loopcheck.report import Report
 from loopcheck.reporting import gate, narrative
 from loopcheck.reporting.html.drawing import draw
 from loopcheck.reporting.html.marks import marks

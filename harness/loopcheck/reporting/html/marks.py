@@ -1,7 +1,7 @@
 """Where in the workflow a finding paused, and where it left the oracle's path."""
 
-from loopcheck.adapter import Outcome
-from loopcheck.finding import Finding
+from loopcheck.contract.messages import Outcome
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.reporting.html.drawing import END, START
 
 

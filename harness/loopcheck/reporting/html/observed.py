@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
-from loopcheck.history import Breakdown, Turn
+from loopcheck.execution.history import Breakdown, Turn
 from loopcheck.invariants import Evidence
 from loopcheck.reporting.html.differences import explain
 from loopcheck.reporting.html.tree import Pair

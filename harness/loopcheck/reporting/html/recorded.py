@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-from loopcheck.adapter import Record
+from loopcheck.contract.messages import Record
 from loopcheck.invariants import Evidence
 from loopcheck.invariants.accounts import due_record
 from loopcheck.reporting.html.tree import Pair

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
-from loopcheck.adapter import MAX_TIMEOUT, Adapter
-from loopcheck.engines import Engine, checked_adapter
+from loopcheck.campaign.engines import Engine, checked_adapter
+from loopcheck.campaign.plugins import load_object
+from loopcheck.contract.adapter import MAX_TIMEOUT, Adapter
 from loopcheck.errors import UsageError
+from loopcheck.execution.runner import Subject
 from loopcheck.invariants import BUILT_IN, Invariant
-from loopcheck.plugins import load_object
-from loopcheck.runner import Subject
 from loopcheck_strategies.profile import MAX_STEPS, PROFILES, Profile
 
 DEFAULT_CASES: Final = 500

@@ -6,24 +6,25 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from typing import Final
 
-from loopcheck.baseline import Baseline, KnownCase, load_baseline, save_baseline, vanished
-from loopcheck.batch import Batch, BatchResult, Workbench
-from loopcheck.collector import collecting_less
+from loopcheck.baseline.folder import Baseline, KnownCase, load_baseline, save_baseline, vanished
+from loopcheck.baseline.known import KnownBug
+from loopcheck.campaign.batch import Batch, BatchResult, Workbench
+from loopcheck.campaign.events import Event, Progressed, Started
+from loopcheck.campaign.families import could_explain, group, same_but_for_container
+from loopcheck.campaign.ledger import Ledger
+from loopcheck.campaign.report import Replayed, Report
+from loopcheck.campaign.search import Search
+from loopcheck.campaign.settings import Settings
+from loopcheck.campaign.workers import pickled, start_workers
+from loopcheck.contract.requests import Request
+from loopcheck.diagnosis.examiner import Examination
+from loopcheck.diagnosis.finding import Finding
+from loopcheck.diagnosis.smoke import smoke_test
 from loopcheck.errors import UsageError
-from loopcheck.events import Event, Progressed, Started
-from loopcheck.examiner import Examination
-from loopcheck.families import could_explain, group, same_but_for_container
-from loopcheck.finding import Finding
-from loopcheck.history import Breakdown, History, Request, Turn
-from loopcheck.interruption import Interrupted
+from loopcheck.execution.history import Breakdown, History, Turn
+from loopcheck.execution.interruption import Interrupted
+from loopcheck.garbage import collecting_less
 from loopcheck.invariants import Evidence, judge
-from loopcheck.known import KnownBug
-from loopcheck.ledger import Ledger
-from loopcheck.report import Replayed, Report
-from loopcheck.search import Search
-from loopcheck.settings import Settings
-from loopcheck.smoke import smoke_test
-from loopcheck.workers import pickled, start_workers
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.support import unsupported
 

@@ -2,87 +2,23 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from types import TracebackType
-from typing import TYPE_CHECKING, Annotated, Final, Literal, NamedTuple, TypeAlias
+from typing import Annotated, Final, NamedTuple
 
 from pydantic import Field, InstanceOf, StrictBool, StrictStr
 
+from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.probe import Probe
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import AdapterError, EngineCrash, UsageError
-from loopcheck.probe import Probe
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.declared import Count
-from loopcheck_strategies.oracle import Lane, Path
-from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
 
-if TYPE_CHECKING:
-    from loopcheck.reproduction import Reproduction
-
-Status: TypeAlias = Literal["paused", "done", "failed", "refused"]
 DEFAULT_TIMEOUT: Final = 30.0
 MAX_TIMEOUT: Final = 86_400
 RECORD_FEATURES: Final = frozenset({"record", "partial-record", "points", "seconds", "counters"})
-
-
-@dataclass(slots=True)
-class Pending:
-    """An ask that the engine lists as open."""
-
-    step: str
-    id: str | None = None
-    lane: Lane = ()
-
-
-def distinct(pending: Sequence[Pending]) -> Sequence[Pending]:
-    return list({(ask.step, ask.lane, ask.id): ask for ask in pending}.values()) if len(pending) > 1 else pending
-
-
-@dataclass(slots=True)
-class Answer:
-    """A value for the ask `id` or, if that is None, a bare one. `step` tells a form from a select."""
-
-    step: str
-    value: Json
-    id: str | None = None
-
-
-@dataclass(slots=True)
-class Outcome:
-    """How one request ended. `refused` means that the engine turned the answer down, as its docs say it may."""
-
-    status: Status
-    pending: Sequence[Pending] = ()
-    replies: Sequence[str] = ()
-    error: str | None = None
-
-
-class Entry(NamedTuple):
-    """One executed step in the engine's own record."""
-
-    step: str
-    path: Path = ()
-
-
-@dataclass(slots=True)
-class Total:
-    """What the engine says that one iteration or call used or, with the empty path, the whole run."""
-
-    path: Path = ()
-    points: float | None = None
-    seconds: float | None = None
-    rows_claimed: int | None = None
-    rows_held: int | None = None
-
-
-@dataclass(slots=True)
-class Record:
-    """The engine's account of a finished run. `counters` are its own figures, which pausing must not change."""
-
-    entries: Sequence[Entry] = ()
-    totals: Sequence[Total] = ()
-    counters: dict[str, float] = field(default_factory=dict)
 
 
 class Export(NamedTuple):
@@ -134,7 +70,7 @@ class Adapter(ABC):
     def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
         """Build a new engine object. For a cold resume, `saved` is what `Session.save` returned."""
 
-    def export(self, reproduction: "Reproduction") -> Export:
+    def export(self, reproduction: Reproduction) -> Export:
         raise UsageError(f"the {self.name} adapter cannot export")
 
     def close(self) -> None:  # noqa: B027

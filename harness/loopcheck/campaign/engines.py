@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
 
-from loopcheck.adapter import Adapter
+from loopcheck.campaign.plugins import load_object
+from loopcheck.contract.adapter import Adapter
 from loopcheck.errors import AdapterError, UsageError
-from loopcheck.plugins import load_object
 from loopcheck_strategies.declared import conform, conformed_attributes
 from loopcheck_strategies.errors import describe_error
 
@@ -60,7 +60,7 @@ class Engine:
 
     def load(self) -> Adapter:
         if self.command is not None:
-            from loopcheck.adapters.process import ProcessAdapter
+            from loopcheck.protocol.adapter import ProcessAdapter
 
             return ProcessAdapter(self._command_in_folder)
         name = "reference" if self.name is None else self.name

@@ -8,15 +8,17 @@ from collections import deque
 from dataclasses import dataclass, field
 from typing import Final
 
-from loopcheck.adapter import DEFAULT_TIMEOUT, RECORD_FEATURES, Adapter, Answer, Outcome, Session, distinct
-from loopcheck.adapter_slips import slip_in_outcome, slip_in_record
-from loopcheck.deadline import call_within
+from loopcheck.contract.adapter import DEFAULT_TIMEOUT, RECORD_FEATURES, Adapter, Session
+from loopcheck.contract.messages import Answer, Outcome, distinct
+from loopcheck.contract.probe import Probe, as_lane
+from loopcheck.contract.requests import Request
+from loopcheck.contract.slips import slip_in_outcome, slip_in_record
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
-from loopcheck.history import Breakdown, History, Request, Turn
-from loopcheck.human import Human
-from loopcheck.interruption import Interrupted, Interruption
-from loopcheck.performer import Performer
-from loopcheck.probe import Probe, as_lane
+from loopcheck.execution.deadline import call_within
+from loopcheck.execution.history import Breakdown, History, Turn
+from loopcheck.execution.human import Human
+from loopcheck.execution.interruption import Interrupted, Interruption
+from loopcheck.execution.performer import Performer
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.values import copied
 from loopcheck_strategies.workflow import Ask, Task

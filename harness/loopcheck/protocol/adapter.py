@@ -5,14 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
-from loopcheck.adapter import Adapter, Answer, Export, Outcome, Record, Session
+from loopcheck.contract.adapter import Adapter, Export, Session
+from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.probe import Probe
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import AdapterError, EngineCrash
-from loopcheck.probe import Probe
 from loopcheck.protocol import messages as wire
 from loopcheck.protocol.client import Client
 from loopcheck.protocol.pool import Pool
 from loopcheck.protocol.reproduction import flatten
-from loopcheck.reproduction import Reproduction
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 

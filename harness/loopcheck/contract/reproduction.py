@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from loopcheck.adapter import Record
-from loopcheck.history import Request
+from loopcheck.contract.messages import Record
+from loopcheck.contract.requests import Request
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected
 from loopcheck_strategies.workflow import Workflow

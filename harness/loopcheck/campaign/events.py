@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from loopcheck.finding import Finding
+from loopcheck.diagnosis.finding import Finding
 
 
 @dataclass(frozen=True)

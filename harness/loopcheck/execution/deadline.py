@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from loopcheck.errors import EngineHang
-from loopcheck.interruption import POLL_SECONDS, Interrupted, Interruption
+from loopcheck.execution.interruption import POLL_SECONDS, Interrupted, Interruption
 
 _REPEAT_SECONDS = 1.0  # in case the engine swallows the first interruption
 

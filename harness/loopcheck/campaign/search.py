@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Final
 
-from loopcheck.batch import Batch, BatchResult
+from loopcheck.campaign.batch import Batch, BatchResult
+from loopcheck.campaign.workers import Promise, WorkerDied, Workers
 from loopcheck.errors import AdapterError
-from loopcheck.workers import Promise, WorkerDied, Workers
 
 _BATCH_SECONDS: Final = 0.25
 _MAX_BATCH: Final = 500

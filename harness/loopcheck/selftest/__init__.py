@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from loopcheck.campaign import Campaign
-from loopcheck.engines import Engine
-from loopcheck.events import Event, Found
-from loopcheck.settings import Settings
+from loopcheck.campaign.campaign import Campaign
+from loopcheck.campaign.engines import Engine
+from loopcheck.campaign.events import Event, Found
+from loopcheck.campaign.settings import Settings
 from loopcheck_engine.faults import FAULTS
 
 HEADINGS = ("Fault", "Leading invariant", "Found", "Cases", "Worst", "Steps", "Runs", "Findings")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from loopcheck.contract.probe import TaskRun
 from loopcheck.errors import EngineHang
-from loopcheck.probe import TaskRun
 from loopcheck_strategies.oracle import Expected, Lane
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Const, Task

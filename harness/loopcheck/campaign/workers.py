@@ -18,12 +18,12 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing.connection import Connection, wait
 from typing import Any, Final, TypeAlias
 
-from loopcheck.batch import Batch, BatchResult, Workbench
-from loopcheck.collector import collecting_less
-from loopcheck.engines import require_extra
+from loopcheck.campaign.batch import Batch, BatchResult, Workbench
+from loopcheck.campaign.engines import require_extra
+from loopcheck.campaign.settings import Settings
 from loopcheck.errors import UsageError
-from loopcheck.interruption import Interruption
-from loopcheck.settings import Settings
+from loopcheck.execution.interruption import Interruption
+from loopcheck.garbage import collecting_less
 
 Promise: TypeAlias = Callable[[], BatchResult]
 

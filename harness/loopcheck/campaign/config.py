@@ -6,9 +6,9 @@ from typing import Any, Final
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from loopcheck.engines import Engine
+from loopcheck.campaign.engines import Engine
+from loopcheck.campaign.plugins import search_in
 from loopcheck.errors import UsageError
-from loopcheck.plugins import search_in
 
 _PATHS: Final = ("baseline", "out")
 BUDGET: Final = ("cases", "seconds")

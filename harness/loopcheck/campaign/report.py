@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final, Literal, TypeAlias
 
-from loopcheck.coverage import Coverage
-from loopcheck.finding import Finding
+from loopcheck.campaign.coverage import Coverage
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.invariants import Invariant
 from loopcheck.reporting import narrative
 from loopcheck_strategies.capabilities import Capabilities

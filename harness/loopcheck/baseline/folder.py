@@ -5,11 +5,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Final
 
+from loopcheck.baseline.known import KnownBug
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.errors import UsageError
 from loopcheck.files import write_atomically
-from loopcheck.finding import Finding
 from loopcheck.invariants import Signature
-from loopcheck.known import KnownBug
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.casefile import FORMAT, case_from_json, case_to_json, dump_document, parse, read_document

@@ -2,9 +2,9 @@
 
 from textwrap import indent
 
-from loopcheck.adapter import Record
+from loopcheck.contract.messages import Record
+from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.errors import AdapterError
-from loopcheck.examiner import Examiner
 from loopcheck_strategies.capabilities import Feature
 from loopcheck_strategies.corpus import SMOKE
 from loopcheck_strategies.grammar import Drawn

@@ -4,7 +4,7 @@ from collections.abc import Container
 from reprlib import repr as short
 from typing import Final, get_args
 
-from loopcheck.adapter import Entry, Outcome, Pending, Record, Status, Total
+from loopcheck.contract.messages import Entry, Outcome, Pending, Record, Status, Total
 
 _STATUSES: Final = get_args(Status)
 _LISTS: Final = (list, tuple)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Final
 
-from loopcheck.finding import Finding
+from loopcheck.diagnosis.finding import Finding
 
 _ONLOOKERS: Final = (
     "has:task",

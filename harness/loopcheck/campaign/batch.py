@@ -7,13 +7,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from typing import Final
 
-from loopcheck import variations
-from loopcheck.coverage import Coverage
-from loopcheck.examiner import Examination, Examiner
-from loopcheck.interruption import Interrupted, Interruption
+from loopcheck.baseline.known import KnownBug, first_covering
+from loopcheck.campaign.coverage import Coverage
+from loopcheck.campaign.settings import Settings
+from loopcheck.diagnosis import variations
+from loopcheck.diagnosis.examiner import Examination, Examiner
+from loopcheck.execution.interruption import Interrupted, Interruption
 from loopcheck.invariants import Violation
-from loopcheck.known import KnownBug, first_covering
-from loopcheck.settings import Settings
 from loopcheck_strategies.choices import SeededChoices
 from loopcheck_strategies.corpus import CLASSICS
 from loopcheck_strategies.grammar import Drawn, Grammar

@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias
 
-from loopcheck.examiner import Examination, Examiner
-from loopcheck.interruption import Interrupted
+from loopcheck.baseline.known import KnownBug
+from loopcheck.diagnosis.examiner import Examination, Examiner
+from loopcheck.execution.interruption import Interrupted
 from loopcheck.invariants import Signature, Violation
-from loopcheck.known import KnownBug
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.casefile import dump_case
 from loopcheck_strategies.grammar import Drawn

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Final
 
-from loopcheck.adapter import Pending
-from loopcheck.history import Delivery, Request
+from loopcheck.contract.messages import Pending
+from loopcheck.contract.requests import Delivery, Request
 from loopcheck_strategies.capabilities import Feature
 from loopcheck_strategies.case import Move, Script
 from loopcheck_strategies.oracle import Expected, Lane, Occurrence

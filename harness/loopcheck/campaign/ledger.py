@@ -5,12 +5,12 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, replace
 
-from loopcheck.batch import Suspect
-from loopcheck.events import Event, Found, Shrinking
-from loopcheck.examiner import Examiner
-from loopcheck.finding import Finding, investigate
+from loopcheck.baseline.known import first_covering
+from loopcheck.campaign.batch import Suspect
+from loopcheck.campaign.events import Event, Found, Shrinking
+from loopcheck.diagnosis.examiner import Examiner
+from loopcheck.diagnosis.finding import Finding, investigate
 from loopcheck.invariants import Violation
-from loopcheck.known import first_covering
 
 
 @dataclass

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from loopcheck import variations
-from loopcheck.history import Breakdown
+from loopcheck.diagnosis import variations
+from loopcheck.execution.history import Breakdown
+from loopcheck.execution.runner import Subject, execute
 from loopcheck.invariants import BUILT_IN, Evidence, Invariant, Signature, Violation, judge
-from loopcheck.runner import Subject, execute
 from loopcheck_strategies.grammar import Drawn
 
 _JUDGED_BY_CONTROL = frozenset({"partial-record", "counters"})

@@ -1,0 +1,1 @@
+"""From a failure to a finding: run it again, run it without pauses, and shrink it."""

@@ -1,0 +1,1 @@
+"""Plays one case against an engine and records it. Nothing here judges."""
