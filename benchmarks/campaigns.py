@@ -4,6 +4,7 @@ A search generates, runs and judges cases on the campaign's workers. It does not
 """
 
 import json
+import os
 import signal
 import sys
 import time
@@ -14,13 +15,11 @@ from types import FrameType
 from typing import Final
 
 import loopcheck
-from loopcheck.campaign.batch import Batch, Workbench
 from loopcheck.campaign.engines import Engine
+from loopcheck.campaign.scan import Scan
 from loopcheck.campaign.search import Search
 from loopcheck.campaign.settings import Settings
-from loopcheck.campaign.workers import pickled, start_workers
-from loopcheck.diagnosis.smoke import smoke_test
-from loopcheck.garbage import collecting_less
+from loopcheck.campaign.workers import start_workers
 
 _WORKER_CASES: Final = {"reference": 10_000, "langgraph": 150}
 _WORKER_PAIRS: Final = 3
@@ -28,26 +27,26 @@ _SHARE_CASES: Final = 100
 _TICK_SECONDS: Final = 0.002
 
 
-def _workbench(engine: str, workers: int = 1) -> Workbench:
-    bench = Workbench(Settings(Engine(engine), workers=workers))
-    smoke_test(bench.examiner)
-    return bench
+def _cpu_seconds() -> float:
+    """Of this process and the workers that have ended."""
+    return sum(os.times()[:4])
 
 
-@collecting_less()
-def _search(bench: Workbench, cases: int) -> tuple[float, float]:
-    """Wall seconds, with the start of any workers, and this process's CPU seconds."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    with closing(bench), closing(start_workers(bench, pickled(bench.settings))) as workers:
-        search = Search(workers, bench.adapter.concurrency, lambda: False)
-        done = sum(result.cases for result in search.results(Batch(range(1, cases + 1))))
-    assert done == cases, f"{done} of {cases} cases ran"
-    return time.perf_counter() - wall, time.process_time() - cpu
+def _search(engine: str, workers: int, cases: int) -> tuple[float, float]:
+    """Wall and CPU seconds, with the start of any workers."""
+    wall, cpu = time.perf_counter(), _cpu_seconds()
+    scans: list[Scan] = []
+    with closing(start_workers(Settings(Engine(engine), workers=workers))) as started:
+        search = Search(started, cases, None, scans.append)
+        while sum(scan.cases for scan in scans) < cases:
+            search.feed()
+            started.poll()
+    return time.perf_counter() - wall, _cpu_seconds() - cpu
 
 
 def two_workers(engine: str) -> dict[str, float]:
     cases = _WORKER_CASES[engine]
-    pairs = [[_search(_workbench(engine, workers), cases) for workers in (2, 1)] for _ in range(_WORKER_PAIRS)]
+    pairs = [[_search(engine, workers, cases) for workers in (2, 1)] for _ in range(_WORKER_PAIRS)]
     (two, _), (one, cpu) = map(min, zip(*pairs, strict=True))
     return {"cases": cases, "one_worker_seconds": one, "two_workers_seconds": two, "one_worker_busy": cpu / one}
 
@@ -70,7 +69,7 @@ def owner_of(frame: FrameType | None) -> str:
 
 def share_on_langgraph() -> dict[str, float]:
     """Samples the main thread's stack, since a tracing profiler would weigh each call instead of its time."""
-    bench = _workbench("langgraph")
+    _search("langgraph", 0, 3)  # loads the engine
     spent: Counter[str] = Counter()
     last = time.thread_time_ns()
 
@@ -81,7 +80,7 @@ def share_on_langgraph() -> dict[str, float]:
 
     signal.signal(signal.SIGPROF, tick)
     signal.setitimer(signal.ITIMER_PROF, _TICK_SECONDS, _TICK_SECONDS)
-    _, cpu = _search(bench, _SHARE_CASES)
+    _, cpu = _search("langgraph", 0, _SHARE_CASES)
     signal.setitimer(signal.ITIMER_PROF, 0)
     shares = {owner: spent[owner] / 1e9 / cpu for owner in ("harness", "adapter")}
     return {"cases": _SHARE_CASES, "cpu_seconds": cpu, **shares, "other_threads": 1 - spent.total() / 1e9 / cpu}
@@ -91,9 +90,9 @@ def busy_on_graphon() -> dict[str, float | str] | None:
     """The whole default campaign, with its shrinking."""
     if find_spec("graphon") is None:
         return None
-    started = time.process_time()
+    started = _cpu_seconds()
     report = loopcheck.run("graphon")
-    cpu = time.process_time() - started
+    cpu = _cpu_seconds() - started
     return {"version": report.version, "cases": report.cases, "wall_seconds": report.seconds, "cpu_seconds": cpu}
 
 

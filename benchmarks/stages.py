@@ -10,7 +10,7 @@ from loopcheck import invariants
 from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.contract.probe import Probe
 from loopcheck.diagnosis.examiner import Examiner
-from loopcheck.diagnosis.finding import investigate
+from loopcheck.diagnosis.investigation import Lead, investigate
 from loopcheck.execution.runner import Subject, execute
 from loopcheck_strategies.case import Case, Move, Script
 from loopcheck_strategies.grammar import Drawn, Grammar
@@ -60,7 +60,7 @@ def shrink() -> Work:
     failures = list(islice((one for one in map(examiner.examine, _cases()) if one.violations), _FINDINGS))
 
     def shrink_all() -> list[int]:
-        return [investigate(examiner, failure, failure.violations[0], 0).steps for failure in failures]
+        return [investigate(examiner, Lead(0, failure, failure.violations[0])).steps for failure in failures]
 
     assert sum(shrink_all()) < sum(failure.drawn.case.workflow.size for failure in failures), "nothing was shrunk"
     return Work(shrink_all, len(failures))

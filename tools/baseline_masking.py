@@ -1,122 +1,127 @@
-"""Measures whether a baseline hides new bugs, or cries wolf, over all faults of the reference engine."""
+"""Measures how often known bugs keep a new one from failing the gate, on the faults of the reference engine."""
 
 import sys
 import tempfile
 from argparse import ArgumentParser
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
+from random import Random
+from typing import Any, Final
 
-from loopcheck import Engine, Report
-from loopcheck.baseline.folder import load_baseline
-from loopcheck.campaign.batch import Batch, Workbench
+from loopcheck import Engine
 from loopcheck.campaign.campaign import Campaign
 from loopcheck.campaign.events import Event, Found
 from loopcheck.campaign.settings import DEFAULT_CASES, Settings
-from loopcheck.diagnosis.finding import Finding
-from loopcheck.invariants import Signature
+from loopcheck.campaign.workbench import Workbench
 from loopcheck_engine.faults import FAULTS
-from loopcheck_strategies.grammar import Drawn
+from loopcheck_engine.faults.registry import GROUPS
 
-REASONS = {
-    "not reached": "Even alone, B fails none of the gate's cases, most of which are steered away from A's trigger.",
-    "A comes first": "In every case that B would fail, A and B together show just what A alone shows.",
-    "taken for A": "B changes what some case shows, but that has A's signature and trigger, or is a rare variant.",
-}
+BUNDLE: Final = "fastgpt-4.16"
+SIZES: Final = (1, 4, 8)
 
 
 @dataclass
-class Outcome:
-    fault: str
-    seeds: int
-    red_seeds: list[int]
-    stale_when_fixed: bool
-    masked: dict[str, str]
+class Trial:
+    """One set of known bugs, with each other fault added in turn."""
+
+    known: tuple[str, ...]
+    added: list[str]
+    unchanged: list[str]
+    """The verdicts without an added fault: with the baseline, and against the same build."""
+    passes_baseline: list[str]
+    passes_against: list[str]
+    differing_cases: dict[str, int]
+    """For each fault that passes either gate, how many of the gate's cases show other violations with it."""
 
 
-def gate(baseline: Path, *faults: str, seed: int = 0, cases: int = DEFAULT_CASES) -> Report:
-    """The default gate, cut short as soon as it is sure to fail."""
-    found: list[Finding] = []
+def verdict(faults: tuple[str, ...], **settings: Any) -> str:
+    """That of the default gate, which is cut short once it is sure to fail."""
 
     def listen(event: Event) -> None:
-        if isinstance(event, Found):
-            found.append(event.finding)
-        if campaign.report.stale or any(map(campaign.is_new_bug, found)):
+        if isinstance(event, Found) or campaign.report.stale:
             campaign.interrupt()
 
-    campaign = Campaign(Settings(Engine(faults=faults), cases, seed=seed, baseline=baseline), listen)
-    return campaign.run()
+    campaign = Campaign(Settings(Engine(faults=faults), workers=0, **settings), listen)
+    return campaign.run().verdict
 
 
-def why_masked(known: str, new: str, cases: list[Drawn]) -> str:
-    def shown(drawn: Drawn, bench: Workbench) -> list[Signature]:
-        return [cause.signature for cause in bench.examiner.examine(drawn).causes]
-
-    a, b, both = (Workbench(Settings(Engine(faults=faults))) for faults in ((known,), (new,), (known, new)))
-    reached = [drawn for drawn in cases if shown(drawn, b)]
-    if not reached:
-        return "not reached"
-    return "A comes first" if all(shown(drawn, both) == shown(drawn, a) for drawn in reached) else "taken for A"
+def marks(faults: tuple[str, ...]) -> list[frozenset[str]]:
+    bench = Workbench(Settings(Engine(faults=faults)))
+    return [bench.examiner.examine(bench.draw(number)).marks for number in range(1, DEFAULT_CASES + 1)]
 
 
-def measure(fault: str, seeds: int) -> Outcome:
+def try_out(known: tuple[str, ...]) -> Trial:
+    held = {part for fault in known for part in GROUPS.get(fault, (fault,))}
+    added = [fault for fault in FAULTS if fault not in held]
     with tempfile.TemporaryDirectory() as folder:
-        baseline = Path(folder)
-        Campaign(Settings(Engine(faults=(fault,)), baseline=baseline, update_baseline=True)).run()
-        bench, bugs = Workbench(Settings()), tuple(known.bug for known in load_baseline(baseline).cases)
-        batch = Batch(range(1, DEFAULT_CASES + 1), bugs)
-        cases = [bench.draw(number, batch) for number in batch.numbers]
-        masked = [new for new in FAULTS if new != fault and gate(baseline, fault, new).verdict != "fail"]
-        outcome = Outcome(
-            fault,
-            seeds,
-            [seed for seed in range(1, seeds + 1) if gate(baseline, fault, seed=seed).verdict != "pass"],
-            bool(gate(baseline, cases=0).stale),
-            {new: why_masked(fault, new, cases) for new in masked},
-        )
-    print(outcome, file=sys.stderr)
-    return outcome
+        gates: list[dict[str, Any]] = [{"baseline": Path(folder)}, {"against": Engine(faults=known)}]
+        if Campaign(Settings(Engine(faults=known), workers=0, update_baseline=True, **gates[0])).run().exit_code:
+            return Trial(known, [], ["inconclusive"] * 2, [], [], {})
+        unchanged = [verdict(known, **gate) for gate in gates]
+        passing = [[new for new in added if verdict((*known, new), **gate) == "pass"] for gate in gates]
+    before = marks(known)
+    differing = {new: sum(map(frozenset.__ne__, before, marks((*known, new)))) for new in {*passing[0], *passing[1]}}
+    trial = Trial(known, added, unchanged, passing[0], passing[1], differing)
+    print(known, unchanged, len(passing[0]), len(passing[1]), differing, file=sys.stderr)
+    return trial
 
 
-def markdown(outcomes: list[Outcome]) -> list[str]:
-    faults, pairs = len(outcomes), len(outcomes) * (len(FAULTS) - 1)
-    reasons = Counter(reason for outcome in outcomes for reason in outcome.masked.values())
-    caught, gates = pairs - reasons.total(), sum(one.seeds for one in outcomes)
-    red = [f"`{one.fault}` on seeds {one.red_seeds}" for one in outcomes if one.red_seeds]
-    return [
-        "# Baseline masking",
-        "",
-        f"Made by `python tools/baseline_masking.py --seeds {outcomes[0].seeds}`.",
-        "For each fault A of the reference engine, a baseline is made",
-        f"with the default settings. Every gate is the default one, of {DEFAULT_CASES} cases.",
-        "",
-        f"- With a second fault B added, the gate fails in **{caught:,} of {pairs:,} pairs ({caught / pairs:.1%})**.",
-        f"- With A alone, it is green in {gates - sum(len(one.red_seeds) for one in outcomes):,} of {gates:,} runs "
-        f"({outcomes[0].seeds} other seeds each)." + (f" It is red for {', '.join(red)}." if red else ""),
-        f"- With A fixed, it fails as stale for {sum(one.stale_when_fixed for one in outcomes)} of {faults} faults.",
-        "",
-        "## Pairs that pass the gate",
-        "",
-        "| Reason | Pairs | Meaning |",
-        "| --- | --- | --- |",
-        *(f"| {reason} | {reasons[reason]} | {meaning} |" for reason, meaning in REASONS.items()),
-        "",
-        "| A | Reason | B |",
-        "| --- | --- | --- |",
-        *(
-            f"| {outcome.fault} | {reason} | {', '.join(hidden)} |"
-            for outcome in outcomes
-            for reason in REASONS
-            if (hidden := [new for new, why in outcome.masked.items() if why == reason])
-        ),
-    ]
+def row(label: str, trials: list[Trial]) -> str:
+    judged = [trial for trial in trials if trial.added]
+    added = sum(len(trial.added) for trial in judged)
+    cells = [label, str(len(judged))]
+    for passes in ([trial.passes_baseline for trial in judged], [trial.passes_against for trial in judged]):
+        caught = added - sum(map(len, passes))
+        worst = min(1 - len(passing) / len(trial.added) for trial, passing in zip(judged, passes, strict=True))
+        cells += (f"{caught} of {added} ({caught / added:.0%})", f"{worst:.0%}")
+    return f"| {' | '.join(cells)} |"
+
+
+def page(bundle: Trial, sampled: list[Trial], sets: int) -> Iterator[str]:
+    trials = [bundle, *sampled]
+    verdicts = Counter(verdict for trial in trials if trial.added for verdict in trial.unchanged)
+    passing = [(trial, new, count) for trial in trials for new, count in sorted(trial.differing_cases.items())]
+    visible = [f"`{new}` beside {', '.join(trial.known)}: {count}" for trial, new, count in passing if count]
+    yield f"""# Do known bugs hide new ones?
+
+The reference engine is given some of its faults as known bugs, and then each of its other faults in turn. The table
+says how often the default gate of {DEFAULT_CASES} cases fails, as it should. The sets of 1, 4 and 8 known bugs are
+drawn at random with a fixed seed. `python tools/baseline_masking.py --sets {sets}` makes this page.
+
+| Known bugs | Sets | Caught with a baseline | In the worst set | Caught with `--against` | In the worst set |
+| --- | --- | --- | --- | --- | --- |"""
+    yield row(f"`{BUNDLE}`", [bundle])
+    yield from (row(str(size), [trial for trial in sampled if len(trial.known) == size]) for size in SIZES)
+    yield f"\nWith no fault added, {verdicts['pass']} of {verdicts.total()} gates are green."
+    if left_out := sum(not trial.added for trial in trials):
+        yield f"{left_out} sets are left out, because they break so many runs that no baseline can be made."
+    yield f"""
+## The faults that pass
+
+A fault passes a gate in {len(passing)} trials. In {len(passing) - len(visible)} of them, every case of the gate shows
+the same violations, at the same steps and turns, with the fault as without it."""
+    if visible:
+        yield "The others follow, each with the number of cases that differ.\n"
+        yield from (f"- {line}" for line in visible)
+    yield f"\nThese pass beside `{BUNDLE}`:\n"
+    yield "| Fault | Baseline | `--against` | Cases that differ |\n| --- | --- | --- | --- |"
+    for new, count in sorted(bundle.differing_cases.items()):
+        gates = ("passes" if new in passes else "fails" for passes in (bundle.passes_baseline, bundle.passes_against))
+        yield f"| `{new}` | {' | '.join(gates)} | {count} |"
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--sets", type=int, default=8, help="how many sets of known bugs to draw of each size")
+    sets, random = parser.parse_args().sets, Random(0)
+    drawn = [tuple(random.sample(list(FAULTS), size)) for size in SIZES for _ in range(sets)]
+    with ProcessPoolExecutor() as pool:
+        bundle, *sampled = pool.map(try_out, [(BUNDLE,), *drawn])
+    print("\n".join(page(bundle, sampled, sets)))
 
 
 if __name__ == "__main__":
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=20, help="other seeds to try with A alone")
-    with ProcessPoolExecutor() as pool:
-        measured = pool.map(partial(measure, seeds=parser.parse_args().seeds), FAULTS)
-        print("\n".join(markdown(list(measured))))
+    main()

@@ -1,5 +1,7 @@
 """Whose fault an error is: the user's, the adapter's or the engine's."""
 
+from traceback import TracebackException
+
 from loopcheck_strategies.errors import UsageError
 
 __all__ = ["AdapterError", "EngineCrash", "EngineHang", "UsageError"]
@@ -14,7 +16,8 @@ class EngineCrash(Exception):
 
     @classmethod
     def from_exception(cls, error: BaseException) -> "EngineCrash":
-        return cls(f"{type(error).__name__}: {error}")
+        text = TracebackException(type(error), error, None, compact=True)  # which survives a broken `__str__`
+        return cls(f"{type(error).__name__}: {text}")
 
 
 class EngineHang(BaseException):

@@ -18,6 +18,8 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
     add("--loopcheck-strategy", metavar="NAME", help="default, small, large, sequential, concurrent, or module:attr.")
     add("--loopcheck-baseline", metavar="DIR", help="Known bugs, which are xfails.")
     add("--loopcheck-update-baseline", action="store_true", default=None, help="Accept today's bugs as known.")
+    add("--loopcheck-against", metavar="COMMAND", help="The base build. Only what it does better fails.")
+    add("--loopcheck-max-memory", type=int, metavar="MB", help="An engine that takes more fails (default 2048).")
     add("--loopcheck-out", metavar="DIR", help="Write reports and failing cases here.")
     add("--loopcheck-replay", metavar="CASE.json", help="Run this saved case instead of a campaign.")
 

@@ -58,11 +58,11 @@ def parse(model: type[Model], data: object) -> Model:
     return parsed
 
 
-def read_document(path: Path) -> dict[str, Any]:
-    """The JSON object in a file of this format version."""
+def read_document(path: Path, newest: int = FORMAT, max_bytes: int = MAX_BYTES) -> dict[str, Any]:
+    """The JSON object in a file whose format is `newest` or older."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InvalidCase(f"it is larger than {MAX_BYTES:,} bytes")
+        if path.stat().st_size > max_bytes:
+            raise InvalidCase(f"it is larger than {max_bytes:,} bytes")
         document = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats, parse_constant=_refuse_constant)
     except OSError as error:
         raise InvalidCase(f"{path}: {error.strerror}") from None
@@ -73,10 +73,10 @@ def read_document(path: Path) -> dict[str, Any]:
     except ValueError as error:
         raise InvalidCase(f"{path} is not valid JSON: {error}") from None
     version = document.get("format") if isinstance(document, dict) else None
-    if isinstance(version, bool) or not isinstance(version, int | float) or version < FORMAT:
-        raise InvalidCase(f'{path} is not a loopcheck file: it should be a JSON object with "format": {FORMAT}')
-    if version > FORMAT:
-        raise InvalidCase(f"{path} has format {version}, and this loopcheck reads format {FORMAT}: upgrade loopcheck")
+    if isinstance(version, bool) or not isinstance(version, int | float) or version < 1:
+        raise InvalidCase(f'{path} is not a loopcheck file: it should be a JSON object with "format": {newest}')
+    if version > newest:
+        raise InvalidCase(f"{path} has format {version}, and this loopcheck reads format {newest}: upgrade loopcheck")
     return dict(document)
 
 

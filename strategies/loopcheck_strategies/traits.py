@@ -3,8 +3,10 @@
 Only what the shrinker would remove if it could is a trait: a `repeat` is one, a plain `for_each` is just "a loop".
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Final, Literal, NamedTuple, TypeAlias
 
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Script
@@ -14,8 +16,42 @@ from loopcheck_strategies.support import constants, features_of
 from loopcheck_strategies.values import Json, holds_falsy, show, value_class
 from loopcheck_strategies.workflow import Ask, Block, Call, ForEach, Repeat, Task, Workflow, blocks_of, refs_of
 
+TraitKind: TypeAlias = Literal[
+    "ask-in",
+    "has",
+    "reads",
+    "reads-falsy",
+    "value",
+    "answer",
+    "pause",
+    "second-pause",
+    "second-pause-in-container",
+    "second-iteration",
+    "second-run",
+    "cold",
+    "send",
+    "out-of-order",
+    "stray",
+    "option",
+    "noted",
+]
+_PLAIN_TEXT: Final = re.compile(r"(?!(true|false|null)$)[a-z_]{1,31}\d{0,9}(#\d+b?)?")
 
-def traits(drawn: Drawn, capabilities: Capabilities) -> frozenset[str]:
+
+class Trait(NamedTuple):
+    """A `noted` one comes from a violation, and has that violation's own text as its detail."""
+
+    kind: TraitKind
+    detail: str = ""
+
+    def __str__(self) -> str:
+        return self.detail if self.kind == "noted" else ":".join(filter(None, self))
+
+
+Traits: TypeAlias = frozenset[Trait]
+
+
+def traits(drawn: Drawn, capabilities: Capabilities) -> Traits:
     workflow, expected = drawn.case.workflow, drawn.expected[0]
     return frozenset(
         (
@@ -29,8 +65,8 @@ def traits(drawn: Drawn, capabilities: Capabilities) -> frozenset[str]:
     )
 
 
-def _of_structure(workflow: Workflow) -> set[str]:
-    found: set[str] = set()
+def _of_structure(workflow: Workflow) -> set[Trait]:
+    found: set[Trait] = set()
     around_asks: dict[str, set[str]] = {}
 
     def visit(block: Block) -> set[str]:
@@ -40,10 +76,10 @@ def _of_structure(workflow: Workflow) -> set[str]:
             features = {"loop" if feature == "for_each" else feature for feature in features_of(step)}
             if isinstance(step, Repeat):
                 features.add("loop")
-            found.update(f"has:{feature}" for feature in features)
-            found.update(f"reads:{ref.source}" for ref in refs_of(step))
+            found.update(Trait("has", feature) for feature in features)
+            found.update(Trait("reads", ref.source) for ref in refs_of(step))
             if isinstance(step, Task) and step.reads:
-                found.add("reads")
+                found.add(Trait("reads"))
             inner = set().union(*map(visit, blocks_of(step)))
             if isinstance(step, Call):
                 inner = around_asks[step.workflow]
@@ -58,43 +94,48 @@ def _of_structure(workflow: Workflow) -> set[str]:
     holding = visit(workflow.body) - {"ask", "select"}
     if holding & {"parallel", "concurrent"}:
         holding.add("fork")
-    return (found - {"has:ask"}) | {f"ask-in:{container}" for container in holding}
+    return (found - {Trait("has", "ask")}) | {Trait("ask-in", container) for container in holding}
 
 
-def _of_run(expected: Expected) -> Iterator[str]:
+def _of_run(expected: Expected) -> Iterator[Trait]:
     if expected.asks:
-        yield "pause"
+        yield Trait("pause")
     if any(holds_falsy(value) for task in expected.occurrences for value in task.saw):
-        yield "reads-falsy"
+        yield Trait("reads-falsy")
     if len(expected.asks) > 1:
-        yield "second-pause"
+        yield Trait("second-pause")
     if any(path and path[-1][1] for path in expected.points):
-        yield "second-iteration"
+        yield Trait("second-iteration")
     pauses = Counter(ask.path[:depth] for ask in expected.asks for depth in range(1, len(ask.path) + 1))
     if any(count > 1 for count in pauses.values()):
-        yield "second-pause-in-container"
+        yield Trait("second-pause-in-container")
 
 
-def _of_script(script: Script, capabilities: Capabilities) -> Iterator[str]:
+def _of_script(script: Script, capabilities: Capabilities) -> Iterator[Trait]:
     if script.second_run:
-        yield "second-run"
+        yield Trait("second-run")
     for name, value in script.options.items():
         if value != capabilities.options[name][0]:
-            yield f"option:{name}={show(value)}"
+            yield Trait("option", f"{name}={show(value)}")
     for move in script.moves:
         if move.send != "id" and "by-id" in capabilities.features:
-            yield f"send:{move.send}"
+            yield Trait("send", move.send)
         if move.cold:
-            yield "cold"
+            yield Trait("cold")
         if move.pick:
-            yield "out-of-order"
+            yield Trait("out-of-order")
         if move.stray:
-            yield from ("stray", f"stray:{move.stray}")
+            yield Trait("stray", move.stray)
 
 
-def _of_value(role: str, value: Json) -> Iterator[str]:
+def _of_value(role: Literal["answer", "value"], value: Json) -> Iterator[Trait]:
     kind = value_class(value)
     if role == "answer" and not value:
-        yield "answer:falsy"
-    if kind not in ("text", "list") or (kind == "list" and role == "answer"):
-        yield from ("special-value", f"{role}:{kind}")
+        yield Trait(role, "falsy")
+    if kind in ("zero", "fraction"):  # the shrinker tries 1 in their place
+        yield Trait(role, "number")
+    if kind == "text":
+        if not _PLAIN_TEXT.fullmatch(value):
+            yield Trait(role, "odd-text")
+    elif kind != "list" or role == "answer":
+        yield Trait(role, kind)

@@ -10,11 +10,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from loopcheck.execution.interruption import Interruption
 
 from loopcheck import AdapterError, EngineCrash, Probe
 from loopcheck.errors import EngineHang
 from loopcheck.execution.deadline import call_within
-from loopcheck.execution.interruption import Interruption
 from loopcheck.protocol import client
 from loopcheck.protocol.adapter import ProcessAdapter
 from loopcheck_strategies.workflow import Ask, Workflow

@@ -5,6 +5,7 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
+from loopcheck.reporting.html.differences import explain
 from report_samples import faulty, finding_of, having, parse_html, report_of, text_of
 
 import loopcheck
@@ -12,7 +13,6 @@ from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.campaign.report import Replayed
 from loopcheck.diagnosis.finding import Finding
 from loopcheck.reporting.html import comparisons, render_html
-from loopcheck.reporting.html.differences import explain
 from loopcheck.reporting.html.drawing import draw
 from loopcheck.reporting.html.marks import marks
 from loopcheck_engine.faults import FAULTS

@@ -1,11 +1,13 @@
-"""A folder of known bugs: one saved case for each, and the capabilities that the engine had."""
+"""A folder of known bugs: one saved case for each, the capabilities that the engine had, and the gate's memory."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Final
 
-from loopcheck.baseline.known import KnownBug
+from loopcheck.baseline.memory import Memory
+from loopcheck.contract.adapter import COLD_PROCESS
 from loopcheck.diagnosis.finding import Finding
 from loopcheck.errors import UsageError
 from loopcheck.files import write_atomically
@@ -16,24 +18,28 @@ from loopcheck_strategies.casefile import FORMAT, case_from_json, case_to_json, 
 from loopcheck_strategies.values import show
 
 MANIFEST: Final = "baseline.json"
+_MANIFEST_FORMAT: Final = 2
+_MAX_MANIFEST_BYTES: Final = 50_000_000
 
 
 @dataclass(frozen=True)
-class KnownCase:
+class SavedCase:
     path: Path
     case: Case
-    bug: KnownBug
-    signature: Signature
-    """The one that leads."""
+    sentence: str
+    signatures: list[Signature]
+    """The first is the one that the case was shrunk for."""
+    trigger: frozenset[str]
     flaky: bool
 
 
 @dataclass(frozen=True)
 class Baseline:
     abilities: frozenset[str] = frozenset()
-    cases: tuple[KnownCase, ...] = ()
+    cases: tuple[SavedCase, ...] = ()
     engine: str | None = None
     manifest: Path | None = None
+    memory: Memory = field(default_factory=Memory)
 
     def require_engine(self, name: str) -> None:
         """On another engine every known bug would look fixed, and an update would delete it."""
@@ -49,10 +55,12 @@ class _Manifest:
     format: int
     engine: str
     capabilities: list[str]
+    loopcheck: str = ""
+    remembered: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
-class _Known:
+class _FindingEntry:
     sentence: str
     signatures: list[Signature]
     trigger: list[str]
@@ -69,7 +77,8 @@ def abilities(capabilities: Capabilities) -> frozenset[str]:
 
 def vanished(before: frozenset[str], capabilities: Capabilities) -> list[str]:
     now = abilities(capabilities)
-    lost = {ability for ability in before - now if not ability.startswith("no ")}
+    # Only --exec offers the choice of a process, and the same engine may come by another way.
+    lost = {ability for ability in before - now if not ability.startswith(("no ", f"option {COLD_PROCESS}="))}
     # A ban that comes with a new feature takes nothing away.
     bans = (ability.removeprefix("no ") for ability in now - before if ability.startswith("no "))
     return sorted(lost.union(ban for ban in bans if before.issuperset(ban.split(" inside "))))
@@ -82,48 +91,53 @@ def load_baseline(folder: Path, *, may_be_new: bool = False) -> Baseline:
             return Baseline()
         advice = "name a new or empty folder" if may_be_new else "make one with --update-baseline"
         raise UsageError(f"{folder} is not a baseline, as it has no {MANIFEST}: {advice}")
-    document = read_document(folder / MANIFEST)
+    document = read_document(folder / MANIFEST, _MANIFEST_FORMAT, _MAX_MANIFEST_BYTES)
     try:
         manifest = parse(_Manifest, document)
     except InvalidCase as problem:
         raise UsageError(f"{folder / MANIFEST}: {problem}") from None
-    return Baseline(
-        frozenset(manifest.capabilities), tuple(map(_load_known, files)), manifest.engine, folder / MANIFEST
-    )
+    # Another version may name the same violation differently.
+    memory = Memory(manifest.remembered if manifest.loopcheck == version("loopcheck") else {})
+    cases = tuple(map(_load_saved, files))
+    return Baseline(frozenset(manifest.capabilities), cases, manifest.engine, folder / MANIFEST, memory)
 
 
-def _load_known(path: Path) -> KnownCase:
+def _load_saved(path: Path) -> SavedCase:
     document = read_document(path)
     try:
         case = case_from_json(document)
         if "finding" not in document:
             raise InvalidCase('it has no "finding", so it names no known bug')
-        known = parse(_Known, document["finding"])
+        known = parse(_FindingEntry, document["finding"])
         if not known.signatures:
             raise InvalidCase("its finding has no signature")
     except InvalidCase as problem:
         raise UsageError(f"{path}: {problem}") from None
-    bug = KnownBug(frozenset(known.signatures), frozenset(known.trigger))
-    return KnownCase(path, case, bug, known.signatures[0], known.flaky)
+    return SavedCase(path, case, known.sentence, known.signatures, frozenset(known.trigger), known.flaky)
 
 
 def finding_document(finding: Finding) -> str:
     """A case file that also says what it shows. Copied into a baseline's folder, it is a known bug."""
-    signatures = [finding.signature, *sorted(finding.bug.signatures - {finding.signature})]
+    signatures = dict.fromkeys([finding.signature, *(cause.signature for cause in finding.examination.causes)])
     known: dict[str, Any] = {
         "sentence": finding.violation.sentence,
         "signatures": [signature._asdict() for signature in signatures],
-        "trigger": sorted(finding.bug.trigger),
+        "trigger": sorted(map(str, finding.trigger)),
         "flaky": finding.kind == "flaky",
     }
     return dump_document({"format": FORMAT, "finding": known} | case_to_json(finding.case))
 
 
 def save_baseline(
-    folder: Path, engine: str, capabilities: Capabilities, findings: Sequence[Finding], outdated: Sequence[Path]
+    folder: Path,
+    engine: str,
+    capabilities: Capabilities,
+    memory: Memory,
+    findings: Sequence[Finding],
+    outdated: Sequence[Path],
 ) -> None:
     """Adds before it removes, so that the folder is a whole baseline at every moment."""
-    manifest = _Manifest(FORMAT, engine, sorted(abilities(capabilities)))
+    manifest = _Manifest(_MANIFEST_FORMAT, engine, sorted(abilities(capabilities)), version("loopcheck"), memory.cases)
     write_atomically(folder / MANIFEST, dump_document(asdict(manifest)))
     written = {folder / finding.file_name(): finding_document(finding) for finding in findings}
     for path, text in written.items():

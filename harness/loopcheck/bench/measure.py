@@ -88,7 +88,7 @@ def _extend(result: Measured, adapter: Adapter, end: float) -> None:
         drawn, stopwatch = Drawn.of(curve.case(size, adapter.capabilities)), Stopwatch(adapter)
         time_left = min(max(end - time.monotonic(), 0) + _GRACE_SECONDS, _MAX_TIMEOUT)
         examination = _examine(drawn, Subject(stopwatch, timeout=time_left if result.points else adapter.timeout))
-        if examination.hung and result.points:
+        if examination.evidence.history.stalled and result.points:
             result.next_seconds = math.inf
             return
         if examination.violations:

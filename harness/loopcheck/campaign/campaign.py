@@ -1,203 +1,189 @@
-"""The one path that the command line, pytest and the library share: smoke test, baseline, search, findings."""
+"""The one path that the command line, pytest and the library share. It decides, and runs no engine code itself."""
 
-import sys
 import time
-from collections.abc import Callable
-from contextlib import closing, suppress
-from typing import Final
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from typing import Any, Final
 
-from loopcheck.baseline.folder import Baseline, KnownCase, load_baseline, save_baseline, vanished
-from loopcheck.baseline.known import KnownBug
-from loopcheck.campaign.batch import Batch, BatchResult, Workbench
-from loopcheck.campaign.events import Event, Progressed, Started
-from loopcheck.campaign.families import could_explain, group, same_but_for_container
-from loopcheck.campaign.ledger import Ledger
-from loopcheck.campaign.report import Replayed, Report
+from loopcheck.baseline.folder import Baseline, SavedCase, abilities, load_baseline, save_baseline, vanished
+from loopcheck.baseline.known import KnownBug, replay_saved, resemblance, waiving
+from loopcheck.baseline.memory import Memory
+from loopcheck.campaign.events import Event, Found, Progressed, Started
+from loopcheck.campaign.investigations import Investigations
+from loopcheck.campaign.report import Comparison, Report
+from loopcheck.campaign.scan import Failure, Scan
 from loopcheck.campaign.search import Search
 from loopcheck.campaign.settings import Settings
-from loopcheck.campaign.workers import pickled, start_workers
-from loopcheck.contract.requests import Request
-from loopcheck.diagnosis.examiner import Examination
-from loopcheck.diagnosis.finding import Finding
-from loopcheck.diagnosis.smoke import smoke_test
-from loopcheck.errors import UsageError
-from loopcheck.execution.history import Breakdown, History, Turn
-from loopcheck.execution.interruption import Interrupted
-from loopcheck.garbage import collecting_less
-from loopcheck.invariants import Evidence, judge
+from loopcheck.campaign.update import closing_checks
+from loopcheck.campaign.workbench import Workbench
+from loopcheck.campaign.workers import ClusterLost, Job, Workers, job_for, start_workers
+from loopcheck.campaign.workers.job import Result
+from loopcheck.diagnosis.finding import Finding, grouped
+from loopcheck.diagnosis.investigation import Lead, leading
+from loopcheck.diagnosis.smoke import SmokeHang
 from loopcheck_strategies.grammar import Drawn
-from loopcheck_strategies.support import unsupported
 
-_CASES_TO_CONFIRM: Final = 3
-_MAX_HANGS: Final = 10
-_QUIET_ROUNDS: Final = 3
-_MAX_ROUNDS: Final = 20
-_TOO_MANY_TO_GO_QUIET: Final = 20
+_MAX_STALLS: Final = 10
+_MAX_FINDINGS: Final = 200
+_UNSUPERVISED: Final = (
+    "The adapter hangs in a forked worker, probably for lack of a thread that it had started, so it ran unsupervised. "
+    "Start such threads in open(), or name the adapter as module:attr."
+)
+
+
+class _CutShort(Exception):
+    pass
 
 
 class Campaign:
-    """`report` holds all that was found however `run` ends."""
+    """`report` holds all that was found, however `run` ends."""
+
+    _workers: Workers
 
     def __init__(self, settings: Settings, listener: Callable[[Event], None] = lambda event: None) -> None:
         self._started = time.time()
         self._settings = settings
         self._emit = listener
-        self._deadline = self._started + settings.seconds if settings.seconds else None
         self._interrupted = False
-        self._hangs = 0
+        self._stalls = self._findings = 0
         folder = settings.baseline
         self._baseline = load_baseline(folder, may_be_new=settings.update_baseline) if folder else Baseline()
-        # Before the adapter is used, and holds caches and connections.
-        self._for_workers = pickled(settings) if settings.workers > 1 or settings.scheduler else b""
-        bench = self._bench = Workbench(settings)
-        try:
-            self._baseline.require_engine(bench.adapter.name)
-        except UsageError:
-            bench.close()
-            raise
-        self._ledger = Ledger(bench.examiner, listener, bench.threads)
-        self.report = Report(
-            bench.adapter.name,
-            bench.adapter.version,
-            bench.capabilities,
-            settings.engine_options(),
-            bench.examiner.invariants,
-            settings.seed,
-            unfinished="the campaign did not finish",
-        )
+        self._memory = Memory()
+        self._went_through: Drawn | None = None
+        self.report = Report.before_the_campaign(settings)
 
     def interrupt(self) -> None:
-        """Drop the cases under way, keep all that was found, and stop. In a signal handler, call it last."""
+        """Drop the cases under way, keep all that was found, and stop. Any thread or signal handler may call it."""
         self._interrupted = True
-        self._bench.interruption.request()
 
-    @collecting_less()
     def run(self) -> Report:
-        settings, report = self._settings, self.report
         try:
-            self._emit(Started(report.engine, report.version, settings.seed, settings.case_limit, settings.seconds))
-            with suppress(Interrupted):
-                smoke_test(self._bench.examiner)
-            self._replay_baseline()
-            if not self._interrupted:
-                with closing(start_workers(self._bench, self._for_workers)) as workers:
-                    self._search_in_rounds(Search(workers, self._bench.adapter.concurrency, self._should_stop))
+            try:
+                self._run_on(self._settings)
+            except SmokeHang:
+                if not self._settings.may_not_survive_a_fork:
+                    raise
+                self.report.cautions.append(_UNSUPERVISED)
+                self._run_on(replace(self._settings, workers=0))
+        except (_CutShort, ClusterLost) as reason:
+            self.report.unfinished = str(reason)
         finally:
-            self._wind_up()
-        if self._interrupted:
-            report.unfinished = "the campaign was interrupted"
-        else:
-            report.unfinished = f"the campaign stopped after {self._hangs} cases hung" if self._gave_up else None
-        if settings.baseline and settings.update_baseline and not self._interrupted:
-            outdated = [known.path for known in report.baseline if known.stale]
-            save_baseline(settings.baseline, report.engine, report.capabilities, self._ledger.findings, outdated)
-            report.baseline_updated = True
-        return report
+            self.report.seconds = time.time() - self._started
+        return self.report
 
-    def _wind_up(self) -> None:
-        """After an error or an interruption, the leads that still wait become findings as they are."""
-        with closing(self._bench):
-            self._bench.interruption.request()
-            try:
-                self._ledger.settle()
-            finally:
-                self.report.seconds = time.time() - self._started
-                self._settle_findings()
+    def _run_on(self, settings: Settings) -> None:
+        with closing(start_workers(settings)) as self._workers:
+            self._meet_the_engine()
+            findings = self._search()
+            if settings.baseline and settings.update_baseline and not self.report.shortfall:
+                self._update_baseline(findings)
 
-    def is_new_bug(self, finding: Finding) -> bool:
-        return self._rare_variant_of(finding) is None
+    def _meet_the_engine(self) -> None:
+        settings, report = self._settings, self.report
+        [(build, base)] = self._gather([job_for(Workbench.introduce, None)])
+        self._baseline.require_engine(build.name)
+        report.engine, report.version, report.capabilities = build.name, build.version, build.capabilities
+        self._emit(Started(build.name, build.version, settings.seed, settings.case_limit, settings.seconds))
+        self._gather([job_for(Workbench.smoke_test, None)])
+        self._workers.fit(build.concurrency)
+        if base:
+            report.comparison = Comparison(f"{base.name} {base.version}")
+        if before := abilities(base.capabilities) if base else self._baseline.abilities:
+            report.vanished = vanished(before, build.capabilities)
+        report.baseline = self._gather(job_for(_replay, saved) for saved in self._baseline.cases)
 
-    def _rare_variant_of(self, finding: Finding) -> Replayed | None:
-        """A known bug has a long tail of rare symptoms, which no baseline holds in full. A new bug shows again."""
-        if self._settings.update_baseline or not finding.found_at:
-            return None
-        is_same = could_explain if finding.failing_cases < _CASES_TO_CONFIRM else same_but_for_container
-        return next((one for one in self.report.baseline if one.finding and is_same(one.finding, finding)), None)
+    def _search(self) -> list[Finding]:
+        settings, report = self._settings, self.report
+        deadline = self._started + settings.seconds if settings.seconds else None
+        self._leads = Investigations(self._workers, self._emit, self._found, shrink_all=settings.update_baseline)
+        self._cases = Search(self._workers, settings.case_limit, deadline, self._take)
+        self._stopped: str | None = None
+        try:
+            for bug in report.baseline:
+                if examination := bug.examination:
+                    self._follow_unwaived(Lead(0, examination, cause) for cause in examination.causes)
+            self._work(self._cases.feed)
+            report.unfinished = self._stopped
+        finally:
+            self._cases.flush()
+            findings = self._leads.conclude(report.comparison.tally.signatures if report.comparison else set())
+            for finding in findings:
+                finding.resembles = resemblance(report.baseline, finding)
+            report.findings = grouped(findings)
+        return findings
 
-    def _settle_findings(self) -> None:
-        self.report.findings = group([*filter(self.is_new_bug, self._ledger.findings)])
-        for finding in self._ledger.findings:
-            if known := self._rare_variant_of(finding):
-                known.rare_variants.append(finding)
+    def _take(self, scan: Scan) -> None:
+        report = self.report
+        report.cases += scan.cases
+        report.coverage.merge(scan.coverage)
+        if report.comparison:
+            report.comparison.tally.merge(scan.base)
+        self._memory.merge(scan.memory)
+        self._went_through = self._went_through or scan.went_through
+        for failure in scan.failures:
+            if not self._follow_unwaived(failure.leads) and not self._settings.update_baseline:
+                self._follow_what_is_new_to(failure)
+        self._stalls += scan.stalls
+        if self._stalls >= _MAX_STALLS:
+            self._stop(f"the campaign stopped after {self._stalls} cases hung or ran out of memory")
 
-    @property
-    def _gave_up(self) -> bool:
-        return self._hangs >= _MAX_HANGS
+    def _follow_unwaived(self, leads: Iterable[Lead]) -> bool:
+        """Whether there were any."""
+        followed = False
+        for lead in leads:
+            if bug := waiving(self.report.baseline, lead.pattern):
+                bug.waived += bool(lead.number)
+            else:
+                self._leads.follow(lead)
+                followed = True
+        return followed
 
-    def _should_stop(self) -> bool:
-        return self._interrupted or self._gave_up or (self._deadline is not None and time.time() > self._deadline)
+    def _follow_what_is_new_to(self, failure: Failure) -> None:
+        news = self._baseline.memory.news_in(failure.examination)
+        self.report.unremembered += news is None
+        for violation in leading(news or []):
+            known = [pattern for bug in self.report.baseline for pattern in bug.patterns]
+            self._leads.follow_change(Lead(failure.number, failure.examination, violation), known)
 
-    def _known(self) -> tuple[KnownBug, ...]:
-        pairs = zip(self._baseline.cases, self.report.baseline, strict=True)
-        # A stale bug keeps its place, so that indexes match, but waives nothing.
-        return tuple(KnownBug(frozenset(), frozenset()) if now.stale else known.bug for known, now in pairs)
+    def _found(self, finding: Finding) -> None:
+        self._emit(Found(finding))
+        self._findings += 1
+        if self._findings == _MAX_FINDINGS:
+            self._stop(f"the campaign stopped after {_MAX_FINDINGS} shrunk cases")
 
-    def _replay_baseline(self) -> None:
-        if self._baseline.abilities:
-            self.report.vanished = vanished(self._baseline.abilities, self._bench.capabilities)
-        examinations = [self._replay(known) for known in self._baseline.cases]
-        result = BatchResult()
-        for examination in filter(None, examinations):
-            self._bench.tally(result, 0, examination, self._known())
-        self._ledger.consider(result.suspects)
+    def _stop(self, reason: str) -> None:
+        self._stopped = reason
+        self._cases.stop()
 
-    def _replay(self, known: KnownCase) -> Examination | None:
-        examiner, drawn = self._bench.examiner, Drawn.of(known.case)
-        replayed = Replayed(known.path, known.signature.invariant, None, None)
-        self.report.baseline.append(replayed)
-        if reason := unsupported(known.case, drawn.expected, examiner.capabilities):
-            replayed.stale = f"can no longer run: {reason}"
-            return None
-        if all(invariant.name != replayed.invariant for invariant in examiner.invariants):
-            return None
-        for _ in range(3):
-            try:
-                examination = examiner.examine(drawn)
-            except Interrupted:
-                return None
-            if violation := examination.shows(known.signature):
-                replayed.finding = Finding.unshrunk(examination, violation, 0, "flaky" if known.flaky else "steady")
-                replayed.finding.bug = known.bug
-                return examination
-        if not known.flaky:
-            replayed.stale = "now fails in another way" if examination.violations else "now passes"
-        return examination
+    def _update_baseline(self, findings: list[Finding]) -> None:
+        report, folder = self.report, self._settings.baseline
+        assert folder is not None
+        objections = self._gather(closing_checks(self._went_through, report.baseline, findings))
+        if objection := next(filter(None, objections), None):
+            raise _CutShort(objection)
+        self._memory.merge(self._baseline.memory)
+        outdated = [bug.saved.path for bug in report.baseline if bug.stale]
+        save_baseline(folder, report.engine, report.capabilities, self._memory, findings, outdated)
+        report.baseline_updated = True
 
-    def _search_in_rounds(self, search: Search) -> None:
-        """A gate is one round. To update a baseline, go on behind the bugs found until rounds bring nothing new."""
-        size = sys.maxsize // 2 if self._settings.case_limit is None else self._settings.case_limit
-        quiet, learnt = 0, tuple[KnownBug, ...]()
-        for number in range(_MAX_ROUNDS):
-            start = 1 + number * size
-            numbers = range(start, start + size)
-            self._search(search, Batch(numbers, self._known() + learnt, self._deadline, seek=number % 2 == 1))
-            before, learnt = learnt, tuple(finding.bug for finding in self._ledger.findings)
-            quiet = quiet + 1 if learnt == before else 0
-            enough = quiet == _QUIET_ROUNDS or (number >= _QUIET_ROUNDS and len(learnt) > _TOO_MANY_TO_GO_QUIET)
-            if enough or not (self._settings.update_baseline and learnt) or self._should_stop():
+    def _gather(self, jobs: Iterable[Job[Any, Result]]) -> list[Result]:
+        results: dict[int, Result] = {}
+        for number, job in enumerate(jobs):
+            self._workers.submit(job, partial(results.__setitem__, number))
+        self._work(lambda: None)
+        return [results[number] for number in sorted(results)]
+
+    def _work(self, feed: Callable[[], None]) -> None:
+        while not self._interrupted:
+            feed()
+            if self._workers.idle:
                 return
+            self._workers.poll()
+            self._emit(Progressed(self.report.cases))
+        raise _CutShort("the campaign was interrupted")
 
-    def _search(self, search: Search, whole: Batch) -> None:
-        report, deaths = self.report, len(search.deadly)
-        for result in search.results(whole):
-            for number in search.deadly[deaths:]:
-                self._record_death(number, whole)
-            deaths = len(search.deadly)
-            report.cases += result.cases
-            report.coverage.merge(result.coverage)
-            for index, known in enumerate(report.baseline):
-                known.waived += result.waived[index]
-            self._hangs += result.hangs
-            self._emit(Progressed(report.cases))
-            self._ledger.consider(result.suspects)
-        self._ledger.settle()
 
-    def _record_death(self, number: int, batch: Batch) -> None:
-        """Not shrunk, since running the case here would take this process down too."""
-        drawn = self._bench.draw(number, batch)
-        history = History([Turn(Request(0), [], Breakdown("crash", "ProcessExit: the case kills its worker process"))])
-        evidence = Evidence(drawn.case, drawn.expected, history, self._bench.capabilities)
-        examination = Examination(drawn, evidence, judge(evidence))
-        self.report.cases += 1
-        self._ledger.settle()
-        self._ledger.add(Finding.unshrunk(examination, examination.violations[0], number))
+def _replay(bench: Workbench, saved: SavedCase) -> KnownBug:
+    return replay_saved(bench.examiner, saved)

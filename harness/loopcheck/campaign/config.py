@@ -1,6 +1,7 @@
 """`[tool.loopcheck]` in pyproject.toml: defaults for both the command line and pytest."""
 
 import tomllib
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, Final
 
@@ -11,7 +12,7 @@ from loopcheck.campaign.plugins import search_in
 from loopcheck.errors import UsageError
 
 _PATHS: Final = ("baseline", "out")
-BUDGET: Final = ("cases", "seconds")
+_ALTERNATIVES: Final = (("cases", "seconds"), ("baseline", "against"))
 
 
 class _Table(BaseModel):
@@ -30,6 +31,8 @@ class _Table(BaseModel):
     invariants: list[str] | None = None
     corpus: bool | None = None
     timeout: float | None = None
+    against: str | None = None
+    max_memory: int | None = None
 
 
 def load_config(start: Path) -> dict[str, Any]:
@@ -42,7 +45,9 @@ def load_config(start: Path) -> dict[str, Any]:
     if path is None:
         return {}
     try:
-        tools = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {})
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+        _refuse_near_misses(path, document)
+        tools = document.get("tool", {})
         config = _Table.model_validate(tools.get("loopcheck", {})).model_dump(exclude_none=True)
     except ValidationError as error:
         first = error.errors()[0]
@@ -57,13 +62,33 @@ def load_config(start: Path) -> dict[str, Any]:
         config["engine"] = Engine(command=config.pop("exec"), folder=path.parent)
     elif "engine" in config:
         config["engine"] = Engine(config["engine"])
+    if "against" in config:
+        config["against"] = Engine(command=config["against"], folder=path.parent)
     if "loopcheck" in tools:
         search_in(path.parent)
     return config | {key: path.parent / config[key] for key in _PATHS if key in config}
 
 
+def _refuse_near_misses(path: Path, document: dict[str, Any]) -> None:
+    """A misspelt table would be ignored, and the run would pass on the bundled engine."""
+    tables: set[tuple[str, ...]] = {(outer,) for outer in document}
+    tables |= {
+        (outer, inner)
+        for outer, members in document.items()
+        if isinstance(members, dict) and _resembles(outer, "tool", 0.7)
+        for inner in members
+    }
+    for table in sorted(tables - {("tool", "loopcheck")}):
+        if _resembles(table[-1].lower().removeprefix("tool."), "loopcheck", 0.8):
+            raise UsageError(f"{path}: loopcheck does not read [{'.'.join(table)}]: name the table [tool.loopcheck]")
+
+
+def _resembles(name: str, right: str, ratio: float) -> bool:
+    return SequenceMatcher(None, name.lower(), right).ratio() >= ratio
+
+
 def overlay(defaults: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """`given` wins wherever it is not None. A budget is replaced whole, so that `--seconds` alone lifts the count."""
+    """`given` wins wherever it is not None, and a setting that it holds also replaces its alternative."""
     chosen = {key: value for key, value in given.items() if value is not None}
-    new_budget = any(key in chosen for key in BUDGET)
-    return {key: value for key, value in defaults.items() if not (new_budget and key in BUDGET)} | chosen
+    replaced = {key for pair in _ALTERNATIVES if not chosen.keys().isdisjoint(pair) for key in pair}
+    return {key: value for key, value in defaults.items() if key not in replaced} | chosen

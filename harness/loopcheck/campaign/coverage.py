@@ -5,7 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Final
 
+from loopcheck.contract.messages import Outcome
 from loopcheck.invariants import Evidence
+from loopcheck.invariants.exercise import EXERCISES
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.values import VALUE_CLASSES, value_class
@@ -30,6 +32,7 @@ _CONTAINERS: Final[tuple[Feature, ...]] = (
     "attempt",
     "interview",
 )
+_WENT_ON: Final = ("paused", "done")
 _DEPTHS: Final = ("0", "1", "2+")
 _NEVER_TOGETHER: Final = {("interview", "only"), ("top", "only"), ("top", "batch")}
 
@@ -39,12 +42,20 @@ class Coverage:
     cells: Counter[tuple[str, ...]] = field(default_factory=Counter)
     """Answers taken, by their value in each of `DIMENSIONS`."""
     events: Counter[str] = field(default_factory=Counter)
+    exercised: set[str] = field(default_factory=set)
+    """The invariants that a case has put to the test."""
 
     def add(self, evidence: Evidence, *, cut_short: bool) -> None:
         events, cells = self.events, self.cells
         if cut_short:
             events["cut_short"] += 1
+            outcomes = [turn.outcome for turn in evidence.history.turns if turn.request.deliveries]
+            events["sent_before_a_bug"] += len(outcomes)
+            events["taken_before_a_bug"] += sum(isinstance(one, Outcome) and one.status in _WENT_ON for one in outcomes)
             return
+        for name in EXERCISES.keys() - self.exercised:
+            if EXERCISES[name].is_in(evidence):
+                self.exercised.add(name)
         places, steps = _places(evidence.case.workflow)
         events["cases"] += 1
         events["steps"] += steps
@@ -62,8 +73,6 @@ class Coverage:
                 count = counts.get(key, 0)
                 counts[key] = count + 1
                 occurrences = evidence.expected[request.run].by_place.get(key[1:], ())
-                if count >= len(occurrences):  # only where the invariant that would object is not selected
-                    continue
                 loops = [index for name, index in occurrences[count].path if name not in places]
                 iteration = "none" if not loops else "later" if loops[-1] else "first"
                 depth = _DEPTHS[min(len(loops), 2)]
@@ -73,6 +82,12 @@ class Coverage:
     def merge(self, other: "Coverage") -> None:
         self.cells.update(other.cells)
         self.events.update(other.events)
+        self.exercised |= other.exercised
+
+    @property
+    def unanswered(self) -> int:
+        """How many answers were sent, if the engine took not one of them. Otherwise 0."""
+        return 0 if self.events["cases"] or self.events["taken_before_a_bug"] else self.events["sent_before_a_bug"]
 
     @property
     def pauses(self) -> int:

@@ -11,6 +11,7 @@ from typing import Final
 from loopcheck.campaign.plugins import load_object
 from loopcheck.contract.adapter import Adapter
 from loopcheck.errors import AdapterError, UsageError
+from loopcheck.redaction import redacted_command
 from loopcheck_strategies.declared import conform, conformed_attributes
 from loopcheck_strategies.errors import describe_error
 
@@ -48,9 +49,10 @@ class Engine:
             raise UsageError("--url goes with --engine fastgpt")
 
     def __str__(self) -> str:
-        """The options that select this engine. The address is left out, as it may hold a password."""
+        """The options that select this engine. The address and the command's secrets are left out."""
         if self.command is not None:
-            return shlex.join(["--exec", self.command if self.folder == Path.cwd() else self._command_in_folder])
+            command = self.command if self.folder == Path.cwd() else self._command_in_folder
+            return shlex.join(["--exec", redacted_command(command)])
         faults = [word for fault in self.faults for word in ("--fault", fault)]
         return shlex.join([*(["--engine", self.name] if self.name else []), *faults])
 

@@ -1,78 +1,58 @@
-"""Feeds ranges of case numbers to the workers, and yields their results in order."""
+"""Hands ranges of case numbers to the workers, and passes their results on in case order."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
 from typing import Final
 
-from loopcheck.campaign.batch import Batch, BatchResult
-from loopcheck.campaign.workers import Promise, WorkerDied, Workers
-from loopcheck.errors import AdapterError
+from loopcheck.campaign.scan import Scan, scan
+from loopcheck.campaign.workers import Job, Workers
 
-_BATCH_SECONDS: Final = 0.25
+_BATCH_SECONDS: Final = 0.2
 _MAX_BATCH: Final = 500
-_MAX_DEADLY_CASES: Final = 5
 
 
 class Search:
-    def __init__(self, workers: Workers, least_batch: int, should_stop: Callable[[], bool]) -> None:
-        self.deadly: list[int] = []
-        """The numbers of the cases that kill their worker."""
+    def __init__(
+        self, workers: Workers, cases: int | None, deadline: float | None, then: Callable[[Scan], None]
+    ) -> None:
         self._workers = workers
-        self._least = self._size = least_batch
-        self._should_stop = should_stop
+        self._left = range(1, sys.maxsize if cases is None else cases + 1)
+        self._deadline = deadline
+        self._then = then
+        self._size = 1
+        self._unreturned = 0
+        self._next = 1
+        self._early: dict[int, Scan] = {}
+        self._stopped = False
 
-    def results(self, whole: Batch) -> Iterator[BatchResult]:
-        under_way: deque[tuple[Batch, Promise]] = deque()
-        left = whole.numbers
-        while True:
-            while left and len(under_way) < self._workers.window and not self._stopping:
-                batch, left = replace(whole, numbers=left[: self._size]), left[self._size :]
-                under_way.append((batch, self._workers.submit(batch)))
-            if not under_way:
-                return
-            batch, promise = under_way.popleft()
-            try:
-                result = promise()
-            except WorkerDied:
-                yield from self._alone(batch)
-                under_way = deque((lost, self._workers.submit(lost)) for lost, _ in under_way if not self._stopping)
-            else:
-                self._resize(result)
-                yield result
-
-    @property
-    def _stopping(self) -> bool:
-        return self._should_stop() or len(self.deadly) >= _MAX_DEADLY_CASES
-
-    def _resize(self, result: BatchResult) -> None:
-        fitting = int(_BATCH_SECONDS * result.cases / result.seconds) if result.seconds else 0
-        self._size = max(self._least, min(fitting, 4 * self._size, _MAX_BATCH))
-
-    def _alone(self, batch: Batch) -> Iterator[BatchResult]:
-        """Run a lost batch again with nothing beside it. If it dies again, halve it down to the case at fault."""
-        if self._stopping:
+    def feed(self) -> None:
+        if self._stopped or (self._deadline is not None and time.time() > self._deadline):
             return
-        self._workers.restart()
-        try:
-            result = self._workers.submit(batch)()
-        except WorkerDied:
-            result = None
-        if result:
-            yield result
-        elif (middle := len(batch.numbers) // 2) > 0:
-            for half in (batch.numbers[:middle], batch.numbers[middle:]):
-                yield from self._alone(replace(batch, numbers=half))
-        else:
-            self._workers.restart()
-            self._check_start_up(batch)
-            self.deadly.append(batch.numbers[0])
-            yield BatchResult()
+        capacity = self._workers.capacity
+        while self._left and self._unreturned < 2 * capacity * self._size:
+            size = min(self._size, len(self._left) // capacity or 1)
+            numbers, self._left = self._left[:size], self._left[size:]
+            self._unreturned += len(numbers)
+            self._workers.submit(Job(partial(scan, self._deadline), numbers, numbers.start), self._receive)
 
-    def _check_start_up(self, batch: Batch) -> None:
-        try:
-            self._workers.submit(replace(batch, numbers=range(0)))()
-        except WorkerDied:
-            raise AdapterError(
-                'the workers die before their first case; a script that uses workers needs `if __name__ == "__main__":`'
-            ) from None
+    def stop(self) -> None:
+        self._stopped = True
+        self._workers.cancel(self._receive)
+
+    def flush(self) -> None:
+        """Pass on the results that wait for an earlier one, which will not come now."""
+        for number in sorted(self._early):
+            if not self._stopped:
+                self._then(self._early.pop(number))
+
+    def _receive(self, result: Scan) -> None:
+        self._unreturned -= len(result.numbers)
+        if result.cases:
+            fitting = int(_BATCH_SECONDS * result.cases / result.seconds)
+            self._size = max(1, min(fitting, 4 * result.cases, _MAX_BATCH))
+        self._early[result.numbers[0]] = result
+        while not self._stopped and (due := self._early.pop(self._next, None)):
+            self._next += len(due.numbers)
+            self._then(due)

@@ -2,20 +2,22 @@
 
 import math
 import shlex
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Final
 
-from loopcheck.campaign.engines import Engine, checked_adapter
+from loopcheck.campaign.engines import Engine
 from loopcheck.campaign.plugins import load_object
 from loopcheck.contract.adapter import MAX_TIMEOUT, Adapter
 from loopcheck.errors import UsageError
-from loopcheck.execution.runner import Subject
 from loopcheck.invariants import BUILT_IN, Invariant
+from loopcheck.redaction import redacted_command
 from loopcheck_strategies.profile import MAX_STEPS, PROFILES, Profile
 
 DEFAULT_CASES: Final = 500
+DEFAULT_MAX_MEMORY: Final = 2048
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class Settings:
     corpus: bool = True
     timeout: float | None = None
     resume_with: str | None = None
+    against: str | Engine | Adapter | None = None
+    max_memory: int = DEFAULT_MAX_MEMORY
 
     def __post_init__(self) -> None:
         timeout = self.timeout
@@ -43,7 +47,12 @@ class Settings:
             "cases must be 0 or more": self.cases is None or self.cases >= 0,
             "seconds must be more than 0": self.seconds is None or 0 < self.seconds < math.inf,
             "seed must be 0 or more": self.seed >= 0,
-            "workers must be 1 or more": self.workers >= 1,
+            "workers must be 0 or more": self.workers >= 0,
+            "max-memory must be at least 16 (MB)": self.max_memory >= 16,
+            "--against takes the place of a baseline: give only one of them": not (self.base and self.baseline),
+            "--against and --resume-with ask different questions: give only one of them": not (
+                self.base and self.resume_with
+            ),
             f"timeout must be more than 0 and at most {MAX_TIMEOUT}": timeout is None or 0 < timeout <= MAX_TIMEOUT,
             f"max-steps must be between 1 and {MAX_STEPS}": self.max_steps is None or 1 <= self.max_steps <= MAX_STEPS,
             "invariants must be a list, even of one": not isinstance(self.invariants, str | Invariant),
@@ -58,23 +67,14 @@ class Settings:
         """`seconds` alone lifts the limit."""
         return DEFAULT_CASES if self.cases is None and self.seconds is None else self.cases
 
-    def load_subject(self) -> Subject:
-        adapter = self.engine.load() if isinstance(self.engine, Engine) else checked_adapter(self.engine)
-        timeout = self.timeout or adapter.timeout
-        if self.resume_with is None:
-            return Subject(adapter, timeout=timeout)
-        if "cold" not in adapter.capabilities.features:
-            raise UsageError(f"--resume-with needs saved state, and the {adapter.name} adapter has no cold resume")
-        return Subject(adapter, Engine(command=self.resume_with).load(), timeout)
+    @property
+    def base(self) -> Engine | Adapter | None:
+        return Engine(command=self.against) if isinstance(self.against, str) else self.against
 
-    def release(self, subject: Subject) -> None:
-        """Close the adapters that `load_subject` made. One that the caller passed in stays open."""
-        try:
-            if subject.adapter is not self.engine:
-                subject.adapter.close()
-        finally:
-            if subject.upgrade:
-                subject.upgrade.close()
+    @property
+    def may_not_survive_a_fork(self) -> bool:
+        """A fork has none of its parent's other threads, and an adapter that was made here may need one."""
+        return isinstance(self.engine, Adapter) and threading.active_count() > 1 and self.workers > 0
 
     def load_profile(self) -> Profile:
         profile: object = self.strategy
@@ -99,14 +99,16 @@ class Settings:
                 raise UsageError(f"{wanted} should be an Invariant with a check")
             if loaded.name in built_in or own.setdefault(loaded.name, loaded) != loaded:
                 raise UsageError(f"two invariants are named {loaded.name!r}: give yours another name")
-        return (*(selected or BUILT_IN), *own.values()) if selected or own else BUILT_IN
+        return (*(selected or BUILT_IN), *own.values())
 
     def engine_options(self) -> str | None:
         """The command-line options that repeat this set-up. None for an adapter object, which no option can name."""
         if not isinstance(self.engine, Engine):
             return None
-        words = ["--resume-with", self.resume_with] if self.resume_with else []
+        words = ["--resume-with", redacted_command(self.resume_with)] if self.resume_with else []
         words += (word for name in self.invariants if isinstance(name, str) for word in ("--invariant", name))
         if self.timeout:
             words += ("--timeout", f"{self.timeout:g}")
+        if self.max_memory != DEFAULT_MAX_MEMORY:
+            words += ("--max-memory", str(self.max_memory))
         return f"{self.engine} {shlex.join(words)}".strip()

@@ -7,6 +7,7 @@ import typer
 
 from loopcheck.cli import audit, bench, flags, play, run, saved_case, selftest, serve
 from loopcheck.errors import UsageError
+from loopcheck.redaction import redacted
 from loopcheck.text import printable
 
 app = typer.Typer(cls=flags.Group, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -49,5 +50,5 @@ def main() -> None:
 
         # Python's own exit code for an exception is 1, which would read as a violation.
         message = str(error) if isinstance(error, UsageError) else f"unexpected error\n{format_exc()}"
-        print(f"loopcheck: {printable(message)}", file=sys.stderr)
+        print(f"loopcheck: {printable(redacted(message))}", file=sys.stderr)
         sys.exit(2)

@@ -17,21 +17,21 @@ def bench(
 ) -> None:
     """Time an engine's dispatch and resume, and show how they grow with the workflow."""
     import sys
-    from contextlib import redirect_stdout
+    from contextlib import closing, redirect_stdout
 
     from rich.console import Console
 
-    from loopcheck.api import examiner_for
     from loopcheck.bench import output
     from loopcheck.bench.measure import measure
+    from loopcheck.campaign.workbench import Workbench
     from loopcheck.diagnosis.smoke import smoke_test
 
     settings, _ = settings_from(engine, faults, command, url, seconds=seconds)
     status = Console(stderr=True).status("starting", refresh_per_second=2)
     # What an engine prints must not end up in the JSON.
-    with redirect_stdout(sys.stderr), status, examiner_for(settings) as examiner:
-        smoke_test(examiner)
-        adapter = examiner.subject.adapter
+    with redirect_stdout(sys.stderr), status, closing(Workbench(settings)) as workbench:
+        smoke_test(workbench.examiner)
+        adapter = workbench.examiner.subject.adapter
         results = measure(adapter, seconds, status.update)
     if as_json:
         print(output.as_json(adapter, results))

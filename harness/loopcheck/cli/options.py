@@ -38,6 +38,13 @@ Timeout: TypeAlias = Annotated[
     float | None,
     Option(metavar="S", help="A request that takes longer has hung (usually 30).", rich_help_panel=_ENGINE),
 ]
+MaxMemory: TypeAlias = Annotated[
+    int | None,
+    Option(metavar="MB", help="An engine that takes more memory fails (default 2048).", rich_help_panel=_ENGINE),
+]
+Workers: TypeAlias = Annotated[
+    int | None, Option(metavar="N", help="Processes to run cases in (default 1). With 0, a debugger can follow.")
+]
 Invariants: TypeAlias = Annotated[
     list[str] | None,
     Option("--invariant", metavar="NAME", help="Check only this one, or add your own as module:attr. Repeatable."),

@@ -1,6 +1,7 @@
 """`loopcheck replay` and `loopcheck export`."""
 
 import sys
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -12,9 +13,11 @@ from loopcheck.cli.options import (
     EngineName,
     Faults,
     Invariants,
+    MaxMemory,
     ResumeWith,
     Timeout,
     Url,
+    Workers,
     settings_from,
 )
 
@@ -28,31 +31,31 @@ def replay(
     url: Url = None,
     resume_with: ResumeWith = None,
     timeout: Timeout = None,
+    max_memory: MaxMemory = None,
+    workers: Workers = None,
 ) -> None:
     """Run one saved case. Exits with 1 if it still fails."""
-    from loopcheck.api import examine_given, examiner_for
-    from loopcheck.diagnosis.finding import Finding, classify
+    from loopcheck.campaign import replay as replaying
+    from loopcheck.campaign.engines import Engine
+    from loopcheck.campaign.report import NO_ENGINE_NAMED
     from loopcheck.reporting import narrative
     from loopcheck.reporting.terminal import Terminal
     from loopcheck_strategies.casefile import load_case
 
     case = load_case(case_file)
-    settings, _ = settings_from(
-        engine, faults, command, url, invariants=invariants or None, resume_with=resume_with, timeout=timeout
-    )
+    given = {"resume_with": resume_with, "timeout": timeout, "max_memory": max_memory, "workers": workers}
+    settings, _ = settings_from(engine, faults, command, url, invariants=invariants or None, **given)
+    build, examination, finding = replaying.replay(settings, case)
     terminal = Terminal()
-    with examiner_for(settings) as examiner:
-        terminal.say(f"loopcheck: {examiner.subject.adapter.name} {examiner.subject.adapter.version}", "bold")
-        examination = examine_given(examiner, case)
-        if not examination.violations:
-            terminal.say(f"\n{narrative.transcript(examination)}\n")
-            terminal.say("PASS", "bold green")
-            return
-        violation = examination.violations[0]
-        kind = classify(examiner, examination, violation.signature)
-    terminal.show_finding(Finding.unshrunk(examination, violation, 0, kind), "", None)
-    terminal.say("\nFAIL", "bold red")
-    raise Exit(1)
+    terminal.say(f"loopcheck: {build.name} {build.version}", "bold")
+    if finding:
+        terminal.show_finding(finding, "", None)
+        terminal.say("\nFAIL", "bold red")
+        raise Exit(1)
+    terminal.say(f"\n{narrative.transcript(examination)}\n")
+    if settings.engine == Engine():
+        terminal.say(NO_ENGINE_NAMED, "yellow")
+    terminal.say("PASS", "bold green")
 
 
 def export(
@@ -65,7 +68,7 @@ def export(
     timeout: Timeout = None,
 ) -> None:
     """Write a reproduction of a saved case that runs without loopcheck."""
-    from loopcheck.api import examine_given, examiner_for
+    from loopcheck.campaign.workbench import Workbench
     from loopcheck.errors import UsageError
     from loopcheck.files import write_atomically
     from loopcheck.reporting.export import export_examined
@@ -75,8 +78,8 @@ def export(
     if out and out.exists() and out.samefile(case_file):
         raise UsageError(f"{out} is the case itself: name another file")
     settings, _ = settings_from(engine, faults, command, url, timeout=timeout)
-    with examiner_for(settings) as examiner:
-        text = export_examined(examine_given(examiner, case), examiner.subject.adapter).text
+    with closing(Workbench(settings)) as bench:
+        text = export_examined(bench.examine_given(case), bench.examiner.subject.adapter).text
     if out:
         write_atomically(out, text)
     else:

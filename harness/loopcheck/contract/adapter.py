@@ -10,7 +10,7 @@ from pydantic import Field, InstanceOf, StrictBool, StrictStr
 from loopcheck.contract.messages import Answer, Outcome, Record
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck.errors import AdapterError, EngineCrash, UsageError
+from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.declared import Count
@@ -18,7 +18,10 @@ from loopcheck_strategies.workflow import Workflow
 
 DEFAULT_TIMEOUT: Final = 30.0
 MAX_TIMEOUT: Final = 86_400
-RECORD_FEATURES: Final = frozenset({"record", "partial-record", "points", "seconds", "counters"})
+COLD_PROCESS: Final = "cold_process"
+"""The option that says in which process a cold resume goes on, for an engine that runs in processes of its own."""
+JUDGED_BY_CONTROL: Final = frozenset({"partial-record", "counters"})
+RECORD_FEATURES: Final = JUDGED_BY_CONTROL | {"record", "points", "seconds"}
 
 
 class Export(NamedTuple):
@@ -60,7 +63,7 @@ class Adapter(ABC):
     version: StrictStr = "unknown"
     capabilities: InstanceOf[Capabilities] = Capabilities()
     concurrency: Count = 1
-    """Cases to run at once, in threads, for an engine that idles."""
+    """Cases to run at once, each in a worker of its own, for an engine that idles."""
     timeout: Annotated[float, Field(gt=0, le=MAX_TIMEOUT, strict=True)] = DEFAULT_TIMEOUT
     """Seconds after which a request has hung, unless the user sets another limit."""
     fixed_outputs: StrictBool = False
@@ -84,5 +87,5 @@ class engine_errors:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        if isinstance(error, Exception) and not isinstance(error, EngineCrash | UsageError):
+        if error is not None and not isinstance(error, EngineCrash | EngineHang | UsageError | KeyboardInterrupt):
             raise EngineCrash.from_exception(error) from error

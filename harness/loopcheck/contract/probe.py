@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from loopcheck.contract.seen import as_plain_data
 from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.values import Json, Seen, copied
 
@@ -17,18 +18,20 @@ class TaskRun(NamedTuple):
 class Probe:
     """Every task body calls `task`, and takes its output from it."""
 
-    __slots__ = ("_perform", "log", "seconds", "waited")
+    __slots__ = ("_perform", "grant", "log", "seconds")
 
-    def __init__(self, perform: Callable[[TaskRun], tuple[Json, float]]) -> None:
-        """`perform` gives a task's output and how long it takes."""
+    def __init__(
+        self, perform: Callable[[TaskRun], tuple[Json, float]], grant: Callable[[float], None] = lambda seconds: None
+    ) -> None:
+        """`perform` gives a task's output and how long it takes. `grant` adds seconds to the request's time limit."""
         self._perform = perform
+        self.grant = grant
         self.log: list[TaskRun] = []
         self.seconds = 0.0
-        self.waited = 0.0
 
     def task(self, step: str, saw: Sequence[Seen] = (), lane: Sequence[str] = ()) -> Json:
         """Report that `step` ran and saw one value, or `MISSING`, for each of its `reads`."""
-        run = TaskRun(step, as_lane(lane), copied(list(saw)))
+        run = TaskRun(step, as_lane(lane), [as_plain_data(value) for value in saw])
         self.log.append(run)
         output, seconds = self._perform(run)
         self.seconds += seconds
@@ -40,7 +43,7 @@ class Probe:
 
     def wait(self, seconds: float) -> None:
         """Sleep, say for a rate limit, without using up the case's time."""
-        self.waited += seconds
+        self.grant(seconds)
         time.sleep(seconds)
 
 

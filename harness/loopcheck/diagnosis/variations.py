@@ -21,6 +21,7 @@ from loopcheck_strategies.workflow import (
     Set,
     Step,
     Task,
+    Workflow,
     refs_of,
 )
 
@@ -46,6 +47,11 @@ def _with_steps(expected: Expected, tasks: dict[str, Task]) -> Expected:
     occurrences = [replace(occurrence, step=tasks[occurrence.step.id]) for occurrence in expected.occurrences]
     by_place = {place: [occurrences[old.order] for old in olds] for place, olds in expected.by_place.items()}
     return replace(expected, occurrences=occurrences, by_place=by_place, asks=[])
+
+
+def one_task(drawn: Drawn) -> Drawn:
+    """The least that can run under the case's options."""
+    return Drawn.of(Case(Workflow((Task("task1"),)), Script(options=drawn.case.script.options)))
 
 
 def alone(drawn: Drawn, run: int) -> Iterator[Drawn]:

@@ -10,8 +10,12 @@ from loopcheck.contract.requests import Request
 
 @dataclass(slots=True)
 class Breakdown:
-    kind: Literal["crash", "hang", "runaway"]
+    kind: Literal["crash", "hang", "runaway", "memory"]
     message: str
+
+    @classmethod
+    def hang(cls, seconds: float) -> "Breakdown":
+        return cls("hang", f"no reply in {seconds:g} s")
 
 
 @dataclass(slots=True)
@@ -26,3 +30,22 @@ class History:
     turns: list[Turn] = field(default_factory=list)
     records: dict[int, Record | Breakdown] = field(default_factory=dict)
     """The engine's account of each run that ended."""
+    closing: Breakdown | None = None
+    """What went wrong when the session was closed, after all else had gone through."""
+
+    @property
+    def ended(self) -> set[int]:
+        """The runs that are done or have failed."""
+        return {
+            turn.request.run
+            for turn in self.turns
+            if isinstance(turn.outcome, Outcome)
+            and turn.outcome.status in ("done", "failed")
+            and not turn.request.stray
+        }
+
+    @property
+    def stalled(self) -> bool:
+        """Whether the engine had to be stopped, for using up its time or its memory."""
+        ends = (self.turns[-1].outcome, *self.records.values(), self.closing)
+        return any(isinstance(end, Breakdown) and end.kind in ("hang", "memory") for end in ends)

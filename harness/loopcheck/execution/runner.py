@@ -1,34 +1,32 @@
 """Plays a case against an engine and records what happens. It judges nothing."""
 
-import itertools
 import secrets
-import time
 import traceback
 from collections import deque
-from dataclasses import dataclass, field
-from typing import Final
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Final, TypeAlias
 
-from loopcheck.contract.adapter import DEFAULT_TIMEOUT, RECORD_FEATURES, Adapter, Session
+from loopcheck.contract.adapter import DEFAULT_TIMEOUT, JUDGED_BY_CONTROL, RECORD_FEATURES, Adapter, Session
 from loopcheck.contract.messages import Answer, Outcome, distinct
 from loopcheck.contract.probe import Probe, as_lane
 from loopcheck.contract.requests import Request
 from loopcheck.contract.slips import slip_in_outcome, slip_in_record
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
+from loopcheck.execution.countdown import Countdown
 from loopcheck.execution.deadline import call_within
 from loopcheck.execution.history import Breakdown, History, Turn
 from loopcheck.execution.human import Human
-from loopcheck.execution.interruption import Interrupted, Interruption
 from loopcheck.execution.performer import Performer
+from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.values import copied
 from loopcheck_strategies.workflow import Ask, Task
 
 WAIT_SECONDS: Final = 1000.0
 """How long the human takes over each answer, on the injected clock."""
-
-# Run names are unique, since an engine's storage may outlive a case or be shared between processes.
-_RUN_PREFIX: Final = secrets.token_hex(4)
-_run_numbers = itertools.count(1)
+_MAX_ERROR: Final = 10_000
 
 
 @dataclass(frozen=True)
@@ -38,33 +36,63 @@ class Subject:
     adapter: Adapter
     upgrade: Adapter | None = None
     timeout: float = DEFAULT_TIMEOUT
-    interruption: Interruption = field(default_factory=Interruption)
+
+    @cached_property
+    def capabilities(self) -> Capabilities:
+        declared = self.adapter.capabilities
+        # A control never pauses, so it would stay on the old build, whose record may rightly have another shape.
+        return replace(declared, features=declared.features - JUDGED_BY_CONTROL) if self.upgrade else declared
 
 
-def execute(drawn: Drawn, subject: Subject) -> History:
-    execution = _Execution(drawn, subject)
-    try:
+Execute: TypeAlias = Callable[[Drawn, Subject], History]
+TimeLimit: TypeAlias = Callable[[Countdown, Callable[[], None]], None]
+
+
+def execute(
+    drawn: Drawn, subject: Subject, countdown: Countdown | None = None, time_limit: TimeLimit = call_within
+) -> History:
+    countdown = countdown or Countdown()
+    playback = _Playback(drawn, subject, countdown)
+
+    def attempt(calls: Callable[[], None]) -> Breakdown | None:
         try:
-            call_within(subject.timeout, execution.play, lambda: execution.seconds_not_hung, subject.interruption)
+            time_limit(countdown, calls)
+        except _Foreseen as foreseen:
+            return foreseen.breakdown
         except EngineHang:
-            return execution.broken_by(Breakdown("hang", f"no reply in {subject.timeout:g} s"))
+            return Breakdown.hang(subject.timeout)
         except EngineCrash as crash:
-            return execution.broken_by(Breakdown("crash", str(crash)))
-        finally:
-            execution.close()
-    except (UsageError, Interrupted):
-        raise
-    except Exception as error:
-        raise AdapterError(f"the {subject.adapter.name} adapter failed:\n{traceback.format_exc().rstrip()}") from error
-    return execution.history
+            return Breakdown("crash", str(crash)[:_MAX_ERROR])
+        except (UsageError, KeyboardInterrupt):
+            raise
+        except BaseException as error:
+            name = subject.adapter.name
+            raise AdapterError(f"the {name} adapter failed:\n{traceback.format_exc().rstrip()}") from error
+        return None
+
+    try:
+        breakdown = attempt(playback.play)
+        history = playback.broken_by(breakdown) if breakdown else playback.history
+    finally:
+        countdown.grant(subject.timeout)
+        closing = attempt(playback.close)
+    if not breakdown:
+        history.closing = closing
+    return history
 
 
-class _Execution:
-    def __init__(self, drawn: Drawn, subject: Subject) -> None:
+class _Foreseen(Exception):
+    def __init__(self, breakdown: Breakdown) -> None:
+        self.breakdown = breakdown
+
+
+class _Playback:
+    def __init__(self, drawn: Drawn, subject: Subject, countdown: Countdown) -> None:
         self.history = History()
         self._drawn = drawn
         self._subject = subject
-        self._adapter = subject.adapter
+        self._countdown = countdown
+        self._adapter, self._upgrade = subject.adapter, subject.upgrade
         capabilities = subject.adapter.capabilities
         self._features = capabilities.features
         self._options = capabilities.with_defaults(drawn.case.script.options)
@@ -75,28 +103,23 @@ class _Execution:
                 tasks[step.id] = step
             elif isinstance(step, Ask):
                 self._asks[step.id] = step
-        self._names = [f"run-{_RUN_PREFIX}-{next(_run_numbers)}" for _ in drawn.expected]
+        # Run names are unique, since an engine's storage may outlive a case or be shared between processes.
+        self._names = [f"run-{secrets.token_hex(6)}-{run}" for run in range(len(drawn.expected))]
         self._performer = Performer(tasks, drawn.expected)
-        self.probe = Probe(self._performer.perform)
+        self._probe = Probe(self._performer.perform, countdown.grant)
         self._session: Session | None = None
         self._request = Request(0)
         self._reading_record = False
-        self._started = self._last_sent = time.monotonic()
-
-    @property
-    def seconds_not_hung(self) -> float:
-        """The timeout starts anew with each request, so that a long case on a slow engine is no hang."""
-        return self._last_sent - self._started + self.probe.waited
 
     def play(self) -> None:
         drawn = self._drawn
+        self._begin_call()
         session = self._open(None)
         humans = [
             Human(run, drawn.case.script, expected, self._asks, self._features)
             for run, expected in enumerate(drawn.expected)
         ]
         queue = deque((human, human.requests()) for human in humans)
-        ended = set()
         while queue:
             human, requests = entry = queue.popleft()
             if (request := next(requests, None)) is None:
@@ -104,13 +127,12 @@ class _Execution:
             session, outcome = self._send(session, request)
             if not request.stray:
                 human.pending = distinct(outcome.pending) if outcome.status == "paused" else ()
-                if outcome.status in ("done", "failed"):
-                    ended.add(request.run)
             queue.append(entry)
         if not self._features.isdisjoint(RECORD_FEATURES):
             self._reading_record = True
-            for run in sorted(ended):
+            for run in sorted(self.history.ended):
                 self._request = Request(run)
+                self._begin_call()
                 if record := session.record(self._names[run]):
                     self._blame(slip_in_record(record))
                     self.history.records[run] = record
@@ -124,33 +146,41 @@ class _Execution:
         if self._reading_record:
             history.records[self._request.run] = breakdown
         else:
-            history.turns.append(Turn(self._request, list(self.probe.log), breakdown))
+            history.turns.append(Turn(self._request, list(self._probe.log), breakdown))
         return history
 
     def close(self) -> None:
+        self._begin_call(last=True)
+        self._close_session()
+
+    def _begin_call(self, *, last: bool = False) -> None:
+        if breakdown := self._countdown.begin_call(self._subject.timeout, last=last):
+            raise _Foreseen(breakdown)
+
+    def _close_session(self) -> None:
         session, self._session = self._session, None
         if session:
             session.close()
 
     def _open(self, saved: str | None) -> Session:
-        session = self._adapter.open(self._drawn.case.workflow, self.probe, self._options, saved)
+        session = self._adapter.open(self._drawn.case.workflow, self._probe, self._options, saved)
         if session is None:
             self._blame("returned no session from open()")
         self._session = session
         return session
 
     def _send(self, session: Session, request: Request) -> tuple[Session, Outcome]:
-        self._request, self._performer.run, self._last_sent = request, request.run, time.monotonic()
-        upgrade = self._subject.upgrade
-        if upgrade and request.deliveries and self._adapter is not upgrade:
-            request.cold, self._adapter = True, upgrade
+        self._request, self._performer.run = request, request.run
+        if self._upgrade and request.deliveries:
+            request.cold, self._adapter, self._upgrade = True, self._upgrade, None
+        self._begin_call()
         if request.cold:
             saved = session.save()
-            self.close()
+            self._close_session()
             session = self._open(saved)
         name = self._names[request.run]
         if request.deliveries:
-            self.probe.seconds += WAIT_SECONDS
+            self._probe.seconds += WAIT_SECONDS
             bare = request.bare
             answers = [Answer(sent.step, copied(sent.value), None if bare else sent.id) for sent in request.deliveries]
             outcome = session.resume(name, answers)
@@ -159,8 +189,10 @@ class _Execution:
         self._blame(self._performer.misuse or slip_in_outcome(outcome, self._asks, by_id="by-id" in self._features))
         for ask in outcome.pending:
             ask.lane = as_lane(ask.lane)
-        self.history.turns.append(Turn(request, self.probe.log, outcome))
-        self.probe.log = []
+        if outcome.error is not None:
+            outcome = replace(outcome, error=str(outcome.error)[:_MAX_ERROR])
+        self.history.turns.append(Turn(request, self._probe.log, outcome))
+        self._probe.log = []
         return session, outcome
 
     def _blame(self, slip: str | None) -> None:

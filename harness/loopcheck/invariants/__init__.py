@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Final
 
-from loopcheck.contract.messages import Outcome
 from loopcheck.invariants.accounts import check_accounts
-from loopcheck.invariants.flow import check_flow
-from loopcheck.invariants.model import Evidence, Invariant, Signature, Violation
+from loopcheck.invariants.flow import check_closing, check_flow
+from loopcheck.invariants.model import Effect, Evidence, Invariant, Signature, Violation
 from loopcheck.invariants.own import check_own
+from loopcheck.redaction import redacted
 
-__all__ = ["BUILT_IN", "Evidence", "Invariant", "Signature", "Violation", "judge"]
+__all__ = ["BUILT_IN", "Effect", "Evidence", "Invariant", "Signature", "Violation", "judge", "select"]
 
 BUILT_IN: Final = (
     Invariant("no-restart", "nothing finished runs again; the run goes on from the ask"),
@@ -44,31 +44,34 @@ BUILT_IN: Final = (
 )
 
 
-def judge(evidence: Evidence, invariants: Sequence[Invariant] = BUILT_IN) -> list[Violation]:
-    """The violations, earliest divergence first."""
+def judge(evidence: Evidence) -> list[Violation]:
+    """The violations of the built-in invariants, earliest divergence first."""
     runs = range(len(evidence.expected))
     violations = [violation for run in runs for violation in check_flow(evidence, run)]
     violations.sort(key=lambda violation: violation.turn or 0)
-    for position, later in enumerate(violations):
-        later.consequence = any(earlier.spreads for earlier in violations[:position])
-    derailed = any(violation.derails for violation in violations)
-    spread = any(violation.spreads for violation in violations)
+    effects: set[Effect] = set()
+    for violation in violations:
+        violation.consequence = bool(effects)
+        effects |= {violation.effect} - {Effect.NONE}
     for run in runs:
-        if not derailed or _has_ended(evidence, run):
+        if Effect.DERAILS not in effects or run in evidence.history.ended:
             for violation in check_accounts(evidence, run):
-                violation.run, violation.consequence = run, spread
+                violation.run = run
+                violation.consequence |= bool(effects)
                 violations.append(violation)
-    if invariants is BUILT_IN:
-        return violations
+    return violations + check_closing(evidence.history)
+
+
+def select(violations: list[Violation], evidence: Evidence, invariants: Sequence[Invariant]) -> list[Violation]:
+    """What the user asked for: the violations of the chosen built-in invariants, and those of their own."""
+    if violations:
+        names = {invariant.name for invariant in invariants}
+        violations = [violation for violation in violations if violation.invariant in names]
     for invariant in invariants:
-        violations += check_own(invariant, evidence)
-    selected = {invariant.name for invariant in invariants}
-    violations = [violation for violation in violations if violation.invariant in selected]
+        if invariant.check:
+            violations = violations + check_own(invariant, evidence)
     if violations:
         violations[0].consequence = False
+    for violation in violations:
+        violation.error = violation.error and redacted(violation.error)
     return violations
-
-
-def _has_ended(evidence: Evidence, run: int) -> bool:
-    outcomes = (turn.outcome for turn in evidence.history.turns if turn.request.run == run)
-    return any(isinstance(outcome, Outcome) and outcome.status in ("done", "failed") for outcome in outcomes)

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Final
 
 from loopcheck.contract.messages import Entry, Outcome, Record, Total
 from loopcheck.execution.history import Breakdown
-from loopcheck.invariants.model import Evidence, Violation
+from loopcheck.invariants.model import MAX_OF_A_KIND, Evidence, Violation
 from loopcheck.invariants.wording import brief, times, where
 from loopcheck_strategies.capabilities import RecordedKind
 from loopcheck_strategies.oracle import Expected, Path
@@ -21,6 +22,13 @@ def check_accounts(evidence: Evidence, run: int) -> Iterator[Violation]:
     if isinstance(record, Breakdown):
         sentence = f"The run's record should be readable, but reading it broke down: {brief(record.message)}"
         yield Violation("complete-detail-tree", "unreadable", sentence, error=record.message)
+    elif record is None and isinstance(control, Record):
+        sentence = "The run should have a record, as it does without pauses, but has none."
+        yield Violation(
+            "complete-detail-tree" if features & {"record", "partial-record"} else "no-double-count",
+            "no-record",
+            sentence,
+        )
     elif record and "record" in features:
         yield from _check_entries(evidence, record.entries, _due_entries(expected, evidence.capabilities.recorded))
     elif record and "partial-record" in features and isinstance(control, Record):
@@ -58,23 +66,25 @@ def _due_entries(expected: Expected, kinds: frozenset[RecordedKind]) -> list[tup
 def _check_entries(
     evidence: Evidence, entries: Sequence[Entry], wanted: Sequence[tuple[str, Path]]
 ) -> Iterator[Violation]:
-    if len(entries) == len(wanted) and set(entries) == set(wanted) and len(set(wanted)) == len(wanted):
-        return
     recorded = _recorded_steps(evidence)
     held = Counter[tuple[str, Path]](entry for entry in entries if entry[0] in recorded)
     due = Counter(entry for entry in wanted if entry[0] in recorded)
-    missing, extra = due - held, held - due
-    if not (missing or extra):
+    if held == due:
         return
-    step, path = entry = next(iter(missing or extra))
-    elsewhere = next((other for name, other in extra if name == step), None) if missing else None
-    if elsewhere is not None:
-        symptom, problem = "entry-misplaced", f"has it{where(elsewhere) or ' at the top'} instead"
-    else:
-        symptom = "entry-missing" if missing else "entry-extra"
-        problem = f"has it {times(held[entry])}" if held[entry] else "lacks it"
-    duty = f"have {step}{where(path)} {times(due[entry])}" if due[entry] else f"not have {step}{where(path)}"
-    yield Violation("complete-detail-tree", symptom, f"The record should {duty}, but {problem}.", "step", step)
+    missing, extra = due - held, held - due
+    for number, entry in enumerate(islice(missing + extra, MAX_OF_A_KIND)):
+        step, path = entry
+        elsewhere = next((other for name, other in extra if name == step), None) if entry in missing else None
+        if elsewhere is not None:
+            symptom, problem = "entry-misplaced", f"has it{where(elsewhere) or ' at the top'} instead"
+        else:
+            symptom = "entry-missing" if entry in missing else "entry-extra"
+            problem = f"has it {times(held[entry])}" if held[entry] else "lacks it"
+        duty = f"have {step}{where(path)} {times(due[entry])}" if due[entry] else f"not have {step}{where(path)}"
+        sentence = f"The record should {duty}, but {problem}."
+        yield Violation(
+            "complete-detail-tree", symptom, sentence, "step", step, consequence=number > 0, place=where(path)
+        )
 
 
 def _check_replies(evidence: Evidence, run: int) -> Iterator[Violation]:
@@ -95,13 +105,11 @@ def _check_replies(evidence: Evidence, run: int) -> Iterator[Violation]:
 
 
 def _check_totals(totals: Sequence[Total], expected: Expected) -> Iterator[Violation]:
-    """At most one violation for each thing counted."""
-    reported = set()
+    """For each thing counted, the first wrong total is the cause of the others."""
+    reported = Counter[str]()
     for total in totals:
         due = expected.points.get(total.path)
-        if due is None or (
-            total.points in (None, due) and total.seconds in (None, due) and total.rows_claimed == total.rows_held
-        ):
+        if due is None:
             continue
         figures = (
             ("points", total.points, due),
@@ -109,20 +117,22 @@ def _check_totals(totals: Sequence[Total], expected: Expected) -> Iterator[Viola
             ("rows", total.rows_claimed, total.rows_held),
         )
         for unit, got, wanted in figures:
-            if got is not None and wanted is not None and abs(got - wanted) > _TOLERANCE and unit not in reported:
-                reported.add(unit)
-                sentence = (
-                    f"The total of {unit}{where(total.path) or ' for the run'} should be {wanted:g}, but is {got:g}."
-                )
-                yield _miscount(unit, got, wanted, sentence, total.path[-1][0] if total.path else None)
+            if got is None or wanted is None or abs(got - wanted) <= _TOLERANCE or reported[unit] == MAX_OF_A_KIND:
+                continue
+            sentence = f"The total of {unit}{where(total.path) or ' for the run'} should be {wanted:g}, but is {got:g}."
+            violation = _miscount(unit, got, wanted, sentence, total.path)
+            violation.consequence = reported[unit] > 0
+            reported[unit] += 1
+            yield violation
 
 
 def _check_counters(counters: dict[str, float], control: dict[str, float]) -> Iterator[Violation]:
     for unit, wanted in control.items():
         if (got := counters.get(unit, 0)) != wanted:
             sentence = f"The engine's count of {unit} should be {wanted:g}, as it is without pauses, but is {got:g}."
-            yield _miscount(unit, got, wanted, sentence, None)
+            yield _miscount(unit, got, wanted, sentence, ())
 
 
-def _miscount(unit: str, got: float, wanted: float, sentence: str, step: str | None) -> Violation:
-    return Violation("no-double-count", f"{unit}-too-{'high' if got > wanted else 'low'}", sentence, "total", step)
+def _miscount(unit: str, got: float, wanted: float, sentence: str, path: Path) -> Violation:
+    symptom = f"{unit}-too-{'high' if got > wanted else 'low'}"
+    return Violation("no-double-count", symptom, sentence, "total", path[-1][0] if path else None, place=where(path))

@@ -1,14 +1,15 @@
 """Follows one run's history along the oracle's partial order, up to the point where it leaves it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NoReturn, TypeAlias
 
 from loopcheck.contract.messages import Outcome, Pending, distinct
 from loopcheck.contract.probe import TaskRun
-from loopcheck.execution.history import Breakdown, Turn
-from loopcheck.invariants.model import Evidence, Violation
+from loopcheck.execution.history import Breakdown, History, Turn
+from loopcheck.invariants.model import MAX_OF_A_KIND, Evidence, Violation
 from loopcheck.invariants.values import wrong_value
-from loopcheck.invariants.wording import brief, name, times
+from loopcheck.invariants.wording import at, brief, name, times
 from loopcheck_strategies.oracle import Lane, Occurrence
 from loopcheck_strategies.values import MISSING, same
 
@@ -16,7 +17,7 @@ Place: TypeAlias = tuple[str, Lane]
 
 
 def check_flow(evidence: Evidence, run: int) -> list[Violation]:
-    """At most one wrong listing, one wrong value and one derailment, in the order in which they happened."""
+    """The wrong listings, the wrong values and at most one derailment, in the order in which they happened."""
     follower = _Follower(evidence, run)
     try:
         for follower.turn, turn in enumerate(evidence.history.turns):
@@ -25,6 +26,24 @@ def check_flow(evidence: Evidence, run: int) -> list[Violation]:
     except _Derailed:
         pass
     return follower.violations
+
+
+def check_closing(history: History) -> list[Violation]:
+    if history.closing is None:
+        return []
+    symptom, what, error = _describe(history.closing)
+    return [Violation("right-ending", symptom, f"The session should have closed, but {what}", "session", error=error)]
+
+
+def _describe(breakdown: Breakdown) -> tuple[str, str, str]:
+    """The symptom, the end of a sentence, and the error."""
+    match breakdown.kind:
+        case "crash":
+            return "crash", f"the engine crashed: {brief(breakdown.message)}", breakdown.message
+        case "memory":
+            return "out-of-memory", f"the engine {breakdown.message}.", ""
+        case "hang" | "runaway":
+            return "hang", f"hung: {breakdown.message}.", ""
 
 
 class _Derailed(Exception):
@@ -94,21 +113,19 @@ class _Follower:
     def task(self, task: TaskRun) -> None:
         place = (task.step, task.lane)
         occurrence = self.due(place) or self.out_of_turn(place)
-        if repr(task.saw) != repr(occurrence.saw):
-            self.compare(task, occurrence)
-        self.finish(occurrence)
-
-    def compare(self, task: TaskRun, occurrence: Occurrence) -> None:
         one_number_type = "two-number-types" not in self.features
+        rerun_is_checked = False
         for slot, (got, wanted) in enumerate(zip(task.saw, occurrence.saw, strict=True)):
-            if not same(got, wanted, one_number_type=one_number_type):
-                if got is not MISSING:
-                    self.check_rerun((task.step, task.lane))
-                if not any(earlier.about_a_value for earlier in self.violations):
-                    violation = wrong_value(self.expected, occurrence, slot, got)
-                    violation.turn, violation.run = self.turn, self.run
-                    self.violations.append(violation)
-                return
+            if same(got, wanted, one_number_type=one_number_type):
+                continue
+            if got is not MISSING and not rerun_is_checked:
+                self.check_rerun(place)
+            rerun_is_checked = True
+            if len(self.violations) < MAX_OF_A_KIND:
+                violation = wrong_value(self.expected, occurrence, slot, got)
+                violation.turn, violation.run = self.turn, self.run
+                self.violations.append(violation)
+        self.finish(occurrence)
 
     def surplus(self, place: Place) -> int:
         """How many times more than it should the step ran, or was answered, in the whole history."""
@@ -236,10 +253,9 @@ class _Follower:
             self.derail("right-ending", "failure-lost", "The run should have failed, but ended as a success.")
 
     def breakdown(self, breakdown: Breakdown) -> NoReturn:
-        if breakdown.kind == "crash":
-            sentence = f"The run should have gone on, but the engine crashed: {brief(breakdown.message)}"
-            self.derail("right-ending", "crash", sentence, error=breakdown.message)
-        self.derail("right-ending", "hang", f"The run should have paused or ended, but hung: {breakdown.message}.")
+        symptom, what, error = _describe(breakdown)
+        duty = "gone on" if symptom == "crash" else "paused or ended"
+        self.derail("right-ending", symptom, f"The run should have {duty}, but {what}", error=error)
 
     def stray(self, turn: Turn) -> None:
         outcome, step = turn.outcome, turn.request.deliveries[0].step
@@ -248,8 +264,7 @@ class _Follower:
         elif turn.tasks or outcome.replies:
             effect = f"{turn.tasks[0].step if turn.tasks else outcome.replies[0]} ran"
         elif outcome.status != "refused" and _state(outcome) != _state(self.last):
-            listed = ", ".join(ask.step for ask in outcome.pending)
-            effect = f"the run is now {outcome.status}" + (f" at {listed}" if listed else "")
+            effect = _change(self.last, outcome)
         else:
             return
         what = {"repeat": f"The repeated answer to {step}", "late": f"The late answer to {step}"}.get(
@@ -257,6 +272,20 @@ class _Follower:
         )
         symptom = "ambiguous-answer-taken" if turn.request.stray == "ambiguous" else "answer-taken-again"
         self.derail("answer-once", symptom, f"{what} should have changed nothing, but {effect}.", "ask", step)
+
+
+def _change(before: Outcome, after: Outcome) -> str:
+    if after.status != before.status:
+        listed = ", ".join(ask.step for ask in after.pending)
+        return (
+            f"the run is now {after.status}" + (f" at {listed}" if listed else "") + f", where it was {before.status}"
+        )
+    old, new = (Counter(at(ask.step, ask.lane) for ask in distinct(side.pending)) for side in (before, after))
+    changes = [f"{ask} is no longer open" for ask in old - new] + [f"{ask} is now open" for ask in new - old]
+    if not changes:
+        renamed = next(ask for ask in after.pending if ask not in before.pending)
+        return f"{at(renamed.step, renamed.lane)} is now open under another id"
+    return " and ".join(changes)
 
 
 def _state(outcome: Outcome) -> tuple[str, set[tuple[str, Lane, str | None]]]:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple
+from enum import Enum, auto
+from typing import Annotated, Final, NamedTuple
 
 from pydantic import Field
 
@@ -13,6 +14,9 @@ from loopcheck_strategies.case import Case
 from loopcheck_strategies.declared import conform
 from loopcheck_strategies.oracle import Expected
 
+MAX_OF_A_KIND: Final = 40
+"""How many wrong values, entries or totals of one run are listed. Those after the first serve to compare executions."""
+
 
 @dataclass(slots=True)
 class Evidence:
@@ -21,7 +25,7 @@ class Evidence:
     history: History
     capabilities: Capabilities
     control: History | None = None
-    """The same workflow without pauses, for an engine whose record is judged against its own."""
+    """The same workflow without pauses, where the engine's record is judged against its own."""
 
 
 class Signature(NamedTuple):
@@ -34,6 +38,16 @@ class Signature(NamedTuple):
 
     def __str__(self) -> str:
         return " / ".join(filter(None, self))
+
+
+class Effect(Enum):
+    """What a violation does to the rest of its run."""
+
+    NONE = auto()
+    WRONG_VALUE = auto()
+    """The run goes on, but whatever depends on the value may be wrong too."""
+    DERAILS = auto()
+    """The run has left the oracle's path, so nothing later can be compared."""
 
 
 @dataclass(slots=True)
@@ -49,25 +63,21 @@ class Violation:
     run: int = 0
     error: str = ""
     derails: bool = False
-    """The run left the oracle's path here, so nothing later can be compared."""
     consequence: bool = False
     """An earlier violation may well explain this one."""
     traits: frozenset[str] = frozenset()
     """What is special about the place that went wrong, such as `at:falsy`. They count towards the bug's trigger."""
+    place: str = ""
+    """Tells it from others of its signature at the same step and turn, say by the iteration."""
 
     @property
-    def about_a_value(self) -> bool:
-        return self.step_kind == "task" and not self.derails
+    def effect(self) -> Effect:
+        return Effect.DERAILS if self.derails else Effect.WRONG_VALUE if self.step_kind == "task" else Effect.NONE
 
     @property
-    def spreads(self) -> bool:
-        """Whether all that follows in the run may be wrong because of it."""
-        return self.derails or self.about_a_value
-
-    @property
-    def is_blemish(self) -> bool:
-        """A flaw in one reply that changes nothing else. Its signature says all there is to it."""
-        return self.turn is not None and not self.spreads
+    def mark(self) -> str:
+        """What went wrong and where. Two executions of one case that have the same marks showed the same."""
+        return f"{self.signature} @ {self.run} {self.turn} {self.step} {self.place}"
 
     @property
     def signature(self) -> Signature:

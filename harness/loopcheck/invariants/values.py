@@ -1,11 +1,12 @@
 """Names the way in which a task saw a wrong value."""
 
 from loopcheck.execution.human import STRAY_ANSWER
+from loopcheck.invariants.differences import first_difference
 from loopcheck.invariants.model import Violation
-from loopcheck.invariants.wording import name
+from loopcheck.invariants.wording import name, shown
 from loopcheck_strategies.oracle import Expected, Occurrence
 from loopcheck_strategies.pseudocode import spell
-from loopcheck_strategies.values import MISSING, Seen, holds_falsy, same, show
+from loopcheck_strategies.values import MISSING, Seen, holds_falsy, same
 from loopcheck_strategies.workflow import Task
 
 
@@ -23,12 +24,23 @@ def wrong_value(expected: Expected, occurrence: Occurrence, slot: int, got: Seen
             invariant, symptom, origin = "asked-once", "wrong-answer", f", the answer to {name(answered)}"
         elif sibling:
             invariant, symptom, origin = "run-isolation", "sibling-value", f", which belongs to {name(sibling)}"
-    sentence = (
-        f"{name(occurrence)} should have seen {spell(ref)} = {show(occurrence.saw[slot])}, but saw {show(got)}{origin}."
-    )
+    wanted = occurrence.saw[slot]
+    difference = first_difference(wanted, got)
+    sentence = f"{name(occurrence)} should have seen {spell(ref)} = {shown(wanted)}, but saw {shown(got)}{origin}"
+    sentence += f": {difference}." if difference else "."
     traits = {f"at:{ref.source}", *(["at:falsy"] if holds_falsy(occurrence.saw[slot]) else [])}
-    return Violation(invariant, symptom, sentence, "task", occurrence.step.id, traits=frozenset(traits))
+    return Violation(
+        invariant,
+        symptom,
+        sentence,
+        "task",
+        occurrence.step.id,
+        traits=frozenset(traits),
+        place=f"{occurrence.order}.{slot}",
+    )
 
 
 def _siblings(expected: Expected, occurrence: Occurrence) -> list[Occurrence]:
-    return [other for other in expected.occurrences if other.step is occurrence.step and other.lane != occurrence.lane]
+    return [
+        other for other in expected.occurrences if other.step.id == occurrence.step.id and other.lane != occurrence.lane
+    ]

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
-from loopcheck.contract.adapter import Adapter, Export, Session
+from loopcheck.contract.adapter import COLD_PROCESS, Adapter, Export, Session
 from loopcheck.contract.messages import Answer, Outcome, Record
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
@@ -17,7 +17,6 @@ from loopcheck.protocol.reproduction import flatten
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
-COLD_PROCESS: Final = "cold_process"
 # Repeats are weights. Starting a process costs as much as hundreds of cases, so "new" is rare.
 _COLD_PROCESSES: Final = (*("same", "other") * 100, "new")
 _MAX_CONCURRENCY: Final = 4
@@ -42,7 +41,7 @@ class ProcessAdapter(Adapter):
 
     def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
         if saved is None:
-            client = self._pool.take()
+            client = self._pool.take(probe)
         else:
             client = self._pool.take_for_cold_resume(probe, options.get(COLD_PROCESS, "same"))
         if COLD_PROCESS not in self._engine.capabilities.options:

@@ -1,8 +1,6 @@
 """A command's process, with lines in and out, that cannot outlive loopcheck."""
 
-import os
 import select
-import signal
 import subprocess
 import threading
 import time
@@ -11,28 +9,27 @@ from io import BufferedReader, BufferedWriter
 from typing import Final, cast
 
 from loopcheck.errors import EngineCrash
+from loopcheck.processes import ProcessGroup, describe_exit
 from loopcheck.protocol.quoting import quote
+from loopcheck.redaction import redacted
 from loopcheck.text import printable
 
 MAX_LINE_BYTES: Final = 64 * 2**20
 _CHUNK_BYTES: Final = 2**16
-_LOG_TAIL_BYTES: Final = 2000
+_LOG_SHOWN: Final = 2000
+_LOG_TAIL_BYTES: Final = 20_000  # more than is shown, so that no secret is cut in two before it is hidden
 _LIFE_CHECK_MILLISECONDS: Final = 100
 _EXIT_SECONDS: Final = 2
-
-# The guard leads the process group, and kills it when its stdin ends. That happens however loopcheck dies,
-# so no signal handler is needed.
-_GUARD: Final = "read -r _; kill -s KILL -- -$$"
 
 
 class Child:
     """One thread talks to it. Any thread may kill it."""
 
     def __init__(self, command: str) -> None:
-        pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
-        self._guard = subprocess.Popen(_GUARD, shell=True, stdin=pipe, stdout=nowhere, stderr=nowhere, process_group=0)
+        pipe = subprocess.PIPE
+        self._group = ProcessGroup()
         self._process = subprocess.Popen(
-            command, shell=True, stdin=pipe, stdout=pipe, stderr=pipe, process_group=self._guard.pid
+            command, shell=True, stdin=pipe, stdout=pipe, stderr=pipe, process_group=self._group.id
         )
         self._stdin = cast(BufferedWriter, self._process.stdin)
         self._stdout = cast(BufferedReader, self._process.stdout)
@@ -79,11 +76,7 @@ class Child:
 
     def kill(self) -> None:
         with self._killing:
-            # Until the guard is waited for, no other group can get its id.
-            if self._guard.returncode is None:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(self._guard.pid, signal.SIGKILL)
-                self._guard.communicate()
+            self._group.kill()
             self._process.kill()
             self._process.wait()
             self._stdout.close()
@@ -107,15 +100,14 @@ class Child:
             status = self._process.wait(_EXIT_SECONDS)
         except subprocess.TimeoutExpired:
             return self._failure("ProcessExit: the process closed its stdout")
-        how = f"exited with status {status}" if status >= 0 else f"was ended by signal {-status}"
-        return self._failure(f"ProcessExit: the process {how}")
+        return self._failure(describe_exit(status))
 
     def _failure(self, message: str) -> EngineCrash:
         self.kill()
         self._log_reader.join(_EXIT_SECONDS)
         if self._unread:
             message += f"\nIts last line has no newline: {quote(self._unread)}"
-        if log := self._log_tail.decode(errors="replace").strip():
+        if log := redacted(self._log_tail.decode(errors="replace"))[-_LOG_SHOWN:].strip():
             message += "\nIts stderr ends:\n  " + "\n  ".join(printable(log).splitlines())
         return EngineCrash(message)
 

@@ -13,6 +13,7 @@ from loopcheck.errors import AdapterError, EngineCrash
 from loopcheck.protocol import messages as wire
 from loopcheck.protocol.child import Child
 from loopcheck.protocol.quoting import explain, quote
+from loopcheck.redaction import redacted_command
 
 HELLO_SECONDS = 60.0
 
@@ -27,8 +28,12 @@ class Client:
         """Where task reports go: the probe of the latest session."""
         self.waiting = False
         """True while a request has had no reply."""
-        self._command = command
+        self._command = redacted_command(command)
         self._engine: wire.Engine | None = None
+
+    @property
+    def greeted(self) -> bool:
+        return self._engine is not None
 
     def greet(self) -> wire.Engine:
         """Say hello, once. A process that cannot even do that is a broken adapter, not a finding."""
@@ -70,7 +75,7 @@ class Client:
                 output = self.probe.task(reply.step, [wire.from_read(read) for read in reply.saw], reply.lane)
                 self.child.send(wire.TO_ENGINE.dump_json(wire.Output(output, self.probe.seconds)))
             elif isinstance(reply, wire.Wait) and self.probe:
-                self.probe.waited += reply.seconds
+                self.probe.grant(reply.seconds)
                 deadline += reply.seconds
             else:
                 return line, reply

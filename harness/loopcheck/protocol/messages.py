@@ -1,6 +1,7 @@
 """Every line that the two sides exchange. docs/protocol.schema.json is generated from these."""
 
 import math
+import re
 from dataclasses import dataclass, field
 from typing import Annotated, Final, Literal, NotRequired, TypeAlias
 
@@ -8,13 +9,16 @@ from pydantic import ConfigDict, Field, TypeAdapter
 from typing_extensions import TypedDict
 
 from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.seen import Foreign
 from loopcheck.protocol.reproduction import FlatReproduction
+from loopcheck.text import printable
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.values import MISSING, Json, Seen, value_class
 from loopcheck_strategies.workflow import Workflow
 
 PROTOCOL: Final = 1
+_SURROGATE: Final = re.compile("[\ud800-\udfff]")
 
 
 @dataclass(slots=True)
@@ -184,20 +188,10 @@ TO_ENGINE: Final = TypeAdapter[ToEngine](Annotated[ToEngine, Field(discriminator
 FROM_ENGINE: Final = TypeAdapter[FromEngine](Annotated[FromEngine, Field(discriminator="type")], config=_CONFIG)
 
 
-@dataclass(frozen=True, repr=False)
-class Foreign:
-    """Stands for a value that JSON cannot carry. It equals no JSON value."""
-
-    description: str
-
-    def __repr__(self) -> str:
-        return self.description
-
-
 def to_read(seen: Seen) -> Read:
     if seen is MISSING:
         return {}
-    return {"value": seen} if _is_json(seen) else {"foreign": repr(seen)}
+    return {"value": seen} if _is_json(seen) else {"foreign": printable(repr(seen))}
 
 
 def from_read(read: Read) -> Seen:
@@ -209,6 +203,8 @@ def _is_json(value: Seen) -> bool:
         return all(map(_is_json, value))
     if type(value) is dict:
         return all(type(key) is str and _is_json(member) for key, member in value.items())
+    if type(value) is str:
+        return not _SURROGATE.search(value)
     if type(value) is float:
         return math.isfinite(value)
     return value_class(value) not in ("foreign", "missing")

@@ -2,13 +2,14 @@
 
 from pydantic import ValidationError
 
+from loopcheck.redaction import redacted
 from loopcheck.text import printable
 
 _QUOTED_BYTES = 200
 
 
 def quote(line: bytes | bytearray) -> str:
-    text = line[:_QUOTED_BYTES].decode(errors="replace").rstrip("\r\n")
+    text = redacted(line[: 100 * _QUOTED_BYTES].decode(errors="replace"))[:_QUOTED_BYTES].rstrip("\r\n")
     return repr(text) + ("..." if len(line) > _QUOTED_BYTES else "")
 
 

@@ -4,7 +4,6 @@ import os
 import sys
 import threading
 import traceback
-from collections.abc import Callable
 from functools import cache, partial
 from typing import BinaryIO, Final
 
@@ -47,17 +46,6 @@ def serve(adapter: Adapter) -> None:
         server.close_session()
 
 
-class _RemoteProbe(Probe):
-    def __init__(self, perform: Callable[[TaskRun], tuple[Json, float]], announce: Callable[[float], None]) -> None:
-        super().__init__(perform)
-        self._announce = announce
-
-    def wait(self, seconds: float) -> None:
-        if seconds > 0:
-            self._announce(seconds)
-        super().wait(seconds)
-
-
 class _Server:
     def __init__(self, adapter: Adapter, requests: BinaryIO, replies: BinaryIO) -> None:
         self._adapter = adapter
@@ -97,9 +85,11 @@ class _Server:
             failure = wire.Failure("crash", str(crash))
         except UsageError as error:
             failure = wire.Failure("error", str(error))
-        except Exception as error:
-            traceback.print_exc()
-            failure = wire.Failure("error", f"{type(error).__name__}: {error}")
+        except Exception:
+            failure = wire.Failure(
+                "error", f"the {self._adapter.name} adapter failed:\n{traceback.format_exc().rstrip()}"
+            )
+        failure.message = failure.message.encode(errors="backslashreplace").decode()
         return wire.FROM_ENGINE.dump_json(failure)
 
     def _handle(self, request: wire.ToEngine) -> wire.FromEngine:
@@ -153,11 +143,12 @@ class _Server:
         return known
 
     def _new_probe(self) -> Probe:
-        return _RemoteProbe(partial(self._report, self._opened), self._announce_wait)
+        return Probe(partial(self._report, self._opened), self._announce_wait)
 
     def _announce_wait(self, seconds: float) -> None:
-        with self._turn:
-            self._send(wire.FROM_ENGINE.dump_json(wire.Wait(seconds)))
+        if seconds > 0:
+            with self._turn:
+                self._send(wire.FROM_ENGINE.dump_json(wire.Wait(seconds)))
 
     def _report(self, opened: int, task: TaskRun) -> tuple[Json, float]:
         report = wire.TaskReport(task.step, [wire.to_read(seen) for seen in task.saw], list(task.lane))

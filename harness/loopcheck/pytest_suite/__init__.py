@@ -53,7 +53,8 @@ class Suite:
         if outcome.error:
             pytest.fail(outcome.error, pytrace=False)
         request.node.user_properties.append((SUMMARY_PROPERTY, outcome.summary))
-        return outcome.results[request.param]
+        # A campaign that was cut short may not have come to the baseline's cases.
+        return outcome.results.get(request.param) or Result(request.param, "inconclusive", outcome.summary)
 
     def test_engine(self, loopcheck_result: Result) -> None:
         outcome, text = loopcheck_result.outcome, loopcheck_result.text

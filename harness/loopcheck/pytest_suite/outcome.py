@@ -7,14 +7,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from loopcheck.api import examine_given, examiner_for
+from loopcheck.campaign.replay import replay
 from loopcheck.campaign.report import Report
-from loopcheck.diagnosis.finding import Finding, classify
 from loopcheck.errors import UsageError
 from loopcheck.pytest_suite.plan import Plan
-from loopcheck.reporting import gate
+from loopcheck.redaction import redacted
+from loopcheck.reporting import gate, narrative
 from loopcheck.reporting.folder import DEFAULT_FOLDER
 from loopcheck.reporting.recording import Recording
+from loopcheck.reporting.remarks import remarks
 from loopcheck.text import counted, printable
 from loopcheck_strategies.case import InvalidCase
 from loopcheck_strategies.casefile import load_case
@@ -40,7 +41,10 @@ def carry_out(make_plan: Callable[[], Plan]) -> Outcome:
 
 def explain(error: Exception) -> str:
     """The message, with options spelled as pytest takes them."""
-    return printable("loopcheck: " + re.sub(r"(?<= )--(?=(update-)?baseline\b)", "--loopcheck-", str(error)))
+    return printable(
+        "loopcheck: "
+        + re.sub(r"(?<= )--(?=((update-)?baseline|against|max-memory)\b)", "--loopcheck-", redacted(str(error)))
+    )
 
 
 def _campaign(plan: Plan) -> Outcome:
@@ -69,26 +73,16 @@ def _summary(plan: Plan, report: Report) -> str:
     ]
     if report.shortfall:
         lines.append(report.shortfall)
-    if report.baseline_updated:
-        removed = sum(bool(known.stale) for known in report.baseline)
-        added = counted(len(report.findings), "bug")
-        lines.append(f"baseline updated: {added} added, {counted(removed, 'case')} removed")
-    elif report.stale:
+    lines += remarks(report)
+    if report.stale and report.baseline_use == "gate" and report.verdict == "fail":
         lines.append("the baseline is stale: if that is intended, run again with --loopcheck-update-baseline")
-    if rare := sum(len(known.rare_variants) for known in report.baseline):
-        lines.append(f"{counted(rare, 'rare symptom')} taken for known bugs")
     if plan.out:
         lines.append(f"report: {plan.out / 'report.html'}")
     return printable("\n    ".join(lines))
 
 
 def _replay(plan: Plan, case_file: Path) -> Outcome:
-    case = load_case(case_file)
     result = gate.Result(case_file.name, "pass")
-    with examiner_for(plan.settings) as examiner:
-        examination = examine_given(examiner, case)
-        if examination.violations:
-            violation = examination.violations[0]
-            finding = Finding.unshrunk(examination, violation, 0, classify(examiner, examination, violation.signature))
-            result = gate.Result(case_file.name, "fail", gate.headline(finding), gate.full_text(finding))
+    if finding := replay(plan.settings, load_case(case_file)).finding:
+        result = gate.Result(case_file.name, "fail", narrative.headline(finding), gate.full_text(finding))
     return Outcome(printable(f"{plan.address}: {result.outcome.upper()} on {case_file.name}"), {result.name: result})

@@ -16,8 +16,21 @@ from loopcheck.campaign.engines import Engine
 from loopcheck.campaign.settings import Settings
 from loopcheck.contract.adapter import Adapter
 from loopcheck.errors import UsageError
+from loopcheck.reporting.gate import CAPABILITIES
 
-_OPTIONS: Final = ("cases", "seconds", "seed", "workers", "scheduler", "strategy", "baseline", "update_baseline", "out")
+_OPTIONS: Final = (
+    "cases",
+    "seconds",
+    "seed",
+    "workers",
+    "scheduler",
+    "strategy",
+    "baseline",
+    "update_baseline",
+    "against",
+    "max_memory",
+    "out",
+)
 _PATHS: Final = ("baseline", "out", "replay")
 
 
@@ -38,7 +51,7 @@ class Plan:
         if self.settings.baseline:
             baseline = load_baseline(self.settings.baseline, may_be_new=self.settings.update_baseline)
             names += [*(known.path.name for known in baseline.cases), MANIFEST]
-        return names
+        return [*names, CAPABILITIES] if self.settings.against else names
 
 
 def check_arguments(engine: object, settings: dict[str, Any]) -> None:

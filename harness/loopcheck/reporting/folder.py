@@ -2,6 +2,10 @@
 
 import hashlib
 import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Final
 
@@ -18,41 +22,64 @@ _MANIFEST: Final = ".written-by-loopcheck.json"
 _REPORTS: Final = ("report.json", "report.html", "junit.xml", "summary.md")
 
 
-def save_cases(folder: Path, finding: Finding) -> list[str]:
-    """Write the finding's case and its variants, and return their paths within the folder, its own first."""
-    paths = []
-    for member in (finding, *finding.variants):
-        paths.append(case_path(member))
-        write_atomically(folder / paths[-1], finding_document(member))
-    return paths
+def save_case(folder: Path, finding: Finding) -> Path:
+    path = folder / case_path(finding)
+    write_atomically(path, finding_document(finding))
+    return path
 
 
 def withdraw_reports(folder: Path) -> None:
     """Remove an earlier run's reports, so that a run that fails to start, or is killed, leaves no stale pass."""
+    if folder.is_dir():
+        with _sole_use_of(folder):
+            _withdraw(folder)
+
+
+def _withdraw(folder: Path) -> None:
     digests = _read_manifest(folder)
     for name in _REPORTS:
         _remove_if_ours(folder, name, digests)
+
+
+@contextmanager
+def _sole_use_of(folder: Path) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if sys.platform != "win32":
+                import fcntl
+
+                stack.callback(os.close, descriptor := os.open(folder, os.O_RDONLY))
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                stack.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # closing is not enough while a fork lives
+        except BlockingIOError:
+            raise UsageError(f"another run is writing its reports to {folder}: name another folder") from None
+        except OSError as error:
+            raise UsageError(f"cannot write {folder}: {error.strerror}") from None
+        yield
 
 
 class OutputFolder:
     def __init__(self, path: Path) -> None:
         """Fails at once, rather than after the campaign, if the reports could not be written."""
         self.path = path
-        withdraw_reports(path)
-        for name in _REPORTS:
-            if (path / name).exists():
+        with ExitStack() as stack:
+            stack.enter_context(_sole_use_of(path))
+            _withdraw(path)
+            if foreign := next((path / name for name in _REPORTS if (path / name).exists()), None):
                 raise UsageError(
-                    f"{path / name} was not written by loopcheck, or was edited since: move it, or name another folder"
+                    f"{foreign} was not written by loopcheck, or was edited since: move it, or name another folder"
                 )
-        self._note(_read_manifest(path))
+            self._note(_read_manifest(path))
+            self.close = stack.pop_all().close
 
-    def add(self, finding: Finding) -> list[str]:
-        names = save_cases(self.path, finding)
-        self._claim(*names)
-        return names
+    def add(self, finding: Finding) -> str:
+        save_case(self.path, finding)
+        self._claim(name := case_path(finding))
+        return name
 
     def write(self, report: Report) -> None:
-        current = {name for finding in report.saved_findings for name in self.add(finding)}
+        current = set(map(self.add, report.shrunk_cases))
         (self.path / "cases").mkdir(exist_ok=True)
         for name, text in self._render(report).items():
             write_atomically(self.path / name, text)

@@ -8,6 +8,7 @@ from typing import Any
 from loopcheck.campaign.report import Report
 from loopcheck.diagnosis.finding import Finding
 from loopcheck.reporting import narrative
+from loopcheck.reporting.remarks import remarks
 from loopcheck_strategies.pseudocode import pseudocode
 
 
@@ -37,15 +38,18 @@ def render_json(report: Report, folder: Path) -> str:
         "findings": [_finding(report, folder, finding) for finding in report.findings],
         "known": [
             {
-                "case": known.path.name,
-                "invariant": known.invariant,
+                "case": known.saved.path.name,
+                "invariant": known.saved.signatures[0].invariant,
+                "sentence": known.sentence,
                 "waived": known.waived,
-                "rare_variants": [case_path(variant) for variant in known.rare_variants],
+                "rare_variants": [],
             }
             for known in report.baseline
             if not known.stale
         ],
         "stale": report.stale,
+        "against": _against(report),
+        "remarks": list(remarks(report)),
         "coverage": {
             "pauses": coverage.pauses,
             "pauses_in_loops": coverage.pauses_in_loops,
@@ -57,25 +61,40 @@ def render_json(report: Report, folder: Path) -> str:
     return json.dumps(document, indent=2) + "\n"
 
 
+def _against(report: Report) -> dict[str, Any] | None:
+    if report.comparison is None:
+        return None
+    tally = report.comparison.tally
+    return {"base": report.comparison.base, "old": tally.old, "fixed": tally.fixed.total()}
+
+
 def _finding(report: Report, folder: Path, finding: Finding) -> dict[str, Any]:
     return {
         "invariant": finding.invariant,
         "signature": finding.signature._asdict(),
         "sentence": finding.violation.sentence,
+        "title": narrative.title(finding),
         "kind": finding.kind,
+        "origin": finding.origin,
+        "hint": narrative.hint(finding) or None,
         "case": case_path(finding),
         "steps": finding.steps,
         "found_at": finding.found_at,
         "failing_cases": finding.failing_cases,
         "original_steps": finding.original_steps,
         "shrink_runs": finding.shrink_runs,
-        "trigger": sorted(finding.bug.trigger),
+        "trigger": sorted(map(str, finding.trigger)),
         "variants": [
-            {"invariant": one.invariant, "sentence": one.violation.sentence, "case": case_path(one)}
+            {
+                "invariant": one.invariant,
+                "title": narrative.title(one),
+                "sentence": one.violation.sentence,
+                "case": case_path(one),
+            }
             for one in finding.variants
         ],
         "workflow": pseudocode(finding.case.workflow).splitlines(),
         "conversation": [turn._asdict() for turn in narrative.conversation(finding.examination, finding.violation)],
         "consequences": [{"invariant": also.invariant, "sentence": also.sentence} for also in finding.consequences],
-        "replay": report.replay_command(folder / case_path(finding)),
+        "replay": narrative.command_for(report, folder / case_path(finding)),
     }

@@ -7,6 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from loopcheck.campaign.report import Report
 from loopcheck.reporting import gate
+from loopcheck.reporting.remarks import remarks
 from loopcheck.text import printable
 
 _TAGS: Final = {"fail": "failure", "inconclusive": "error", "known": "skipped", "skip": "skipped"}
@@ -22,24 +23,25 @@ def render_junit(report: Report, folder: Path) -> str:
         "tests": str(tags.total()),
         "failures": str(tags["failure"]),
         "errors": str(tags["error"]),
-        "skipped": str(tags["skipped"]),
         "time": f"{report.seconds:.3f}",
     }
     name = printable(f"loopcheck.{report.engine}")
     root = Element("testsuites", totals, name="loopcheck")
-    suite = SubElement(root, "testsuite", totals, name=name)
+    suite = SubElement(root, "testsuite", totals, name=name, skipped=str(tags["skipped"]))
     properties = SubElement(suite, "properties")
     facts = {"verdict": report.verdict, "version": report.version, "seed": report.seed, "cases": report.cases}
     for key, value in facts.items():
         SubElement(properties, "property", name=key, value=printable(str(value)))
+    share = f"{report.seconds / tags.total():.3f}"  # they all come from one campaign
     for group, results in groups.items():
-        suite.extend(_test_case(f"{name}.{group}", result) for result in results)
+        suite.extend(_test_case(f"{name}.{group}", result, share) for result in results)
+    SubElement(suite, "system-out").text = printable("\n".join(remarks(report)))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 
 
-def _test_case(classname: str, result: gate.Result) -> Element:
-    case = Element("testcase", classname=classname, name=printable(result.name))
+def _test_case(classname: str, result: gate.Result, seconds: str) -> Element:
+    case = Element("testcase", classname=classname, name=printable(result.name), time=seconds)
     if tag := _TAGS.get(result.outcome):
         message = f"known: {result.message}" if result.outcome == "known" else result.message
         SubElement(case, tag, message=printable(message)).text = result.text

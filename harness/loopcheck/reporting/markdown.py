@@ -8,6 +8,7 @@ from typing import Final
 from loopcheck.campaign.report import Report
 from loopcheck.reporting import gate, narrative
 from loopcheck.reporting.json_report import case_path
+from loopcheck.reporting.remarks import remarks
 from loopcheck.text import counted, printable
 
 # GitHub drops a job summary of over 1 MiB.
@@ -29,6 +30,7 @@ def _verdict(report: Report) -> Iterator[str]:
     )
     if report.shortfall:
         yield f"Incomplete: {_inline(report.shortfall)}."
+    yield from map(_inline, remarks(report))
     rows = ["| Invariant | Status | Why |", "| --- | --- | --- |"]
     for result in report.invariants:
         status = "**fail**" if result.status == "fail" else result.status
@@ -41,9 +43,9 @@ def _findings(report: Report, folder: Path) -> Iterator[str]:
     for number, finding in enumerate(report.findings[:_MAX_FINDINGS], 1):
         yield f"### {number}. {_inline(narrative.title(finding))}"
         yield _fenced(narrative.bug_report(finding))
-        yield _fenced(report.replay_command(folder / case_path(finding)))
+        yield _fenced(narrative.command_for(report, folder / case_path(finding)))
         if finding.variants:
-            yield f"report.html has {counted(len(finding.variants), 'variant')} of this bug."
+            yield f"report.html has {counted(len(finding.variants), 'more case')} with this symptom."
     if (more := len(report.findings) - _MAX_FINDINGS) > 0:
         yield f"report.html has {counted(more, 'more finding')}."
 
@@ -56,10 +58,6 @@ def _baseline(report: Report) -> Iterator[str]:
         for result in results
         if result.outcome != "pass"
     ]
-    if rare := sum(len(known.rare_variants) for known in report.baseline):
-        lines.append(f"- {counted(rare, 'rare symptom')} taken for known bugs: see report.html")
-    if report.baseline_updated:
-        lines.append(f"- added {counted(len(report.findings), 'finding')}")
     if lines:
         yield "### Baseline"
         yield "\n".join(lines)

@@ -5,18 +5,18 @@ from pathlib import Path
 from textwrap import indent
 from typing import Final, NamedTuple
 
+from loopcheck.campaign.report import Report
 from loopcheck.contract.requests import Request
 from loopcheck.diagnosis.examiner import Examination
 from loopcheck.diagnosis.finding import Finding
 from loopcheck.execution.history import Breakdown, Turn
 from loopcheck.invariants import Violation
-from loopcheck.invariants.wording import brief
+from loopcheck.invariants.wording import at, brief, shown
+from loopcheck.reporting import triggers
 from loopcheck.text import counted, printable
-from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.pseudocode import pseudocode
 from loopcheck_strategies.values import show
 
-REPLAY_PROGRAM: Final = "loopcheck replay"
 _MAX_TASKS_SHOWN: Final = 12
 _MAX_ERROR_SHOWN: Final = 2000
 
@@ -31,18 +31,41 @@ class Exchange(NamedTuple):
 
 def conversation(examination: Examination, violation: Violation | None = None) -> list[Exchange]:
     """The turns up to the one after the divergence."""
-    turns, at = examination.evidence.history.turns, violation.turn if violation else None
+    turns, diverging = examination.evidence.history.turns, violation.turn if violation else None
     two_runs = examination.drawn.case.script.second_run
     return [
-        Exchange(f"run {'AB'[turn.request.run]}: " * two_runs + _sent(turn.request), _happened(turn), index == at)
-        for index, turn in enumerate(turns if at is None else turns[: at + 2])
+        Exchange(
+            f"run {'AB'[turn.request.run]}: " * two_runs + _sent(turn.request), _happened(turn), index == diverging
+        )
+        for index, turn in enumerate(turns if diverging is None else turns[: diverging + 2])
     ]
 
 
 def title(finding: Finding) -> str:
-    return f"{finding.invariant}: {finding.violation.symptom}" + (
-        f" ({finding.kind})" if finding.kind != "steady" else ""
+    trigger = triggers.summary(finding.trigger)
+    labels = ", ".join(label for label in (finding.origin, finding.kind) if label and label != "steady")
+    return (
+        f"{finding.invariant}: {finding.violation.symptom}"
+        + f", with {trigger}" * bool(trigger)
+        + f" ({labels})" * bool(labels)
     )
+
+
+def headline(finding: Finding) -> str:
+    return finding.violation.sentence.partition("\n")[0]
+
+
+def hint(finding: Finding) -> str:
+    """Why the baseline does not waive a finding that looks like one of its bugs."""
+    if finding.resembles is None:
+        return ""
+    sentence, lacking = finding.resembles
+    why = (
+        f"That one needs {triggers.in_words(lacking)}, and this case does not."
+        if lacking
+        else "This case has its trigger too, but did not show this when the baseline was made."
+    )
+    return f"It resembles a known bug: {sentence}\n{why}"
 
 
 def provenance(finding: Finding) -> str:
@@ -76,36 +99,38 @@ def bug_report(finding: Finding, replay: str | None = None) -> str:
         parts.append("Error\n" + indent(error[:_MAX_ERROR_SHOWN], "    "))
     if finding.consequences:
         parts.append("Also\n" + "\n".join(f"    {also.invariant}: {also.sentence}" for also in finding.consequences))
+    if finding.resembles:
+        parts.append("Hint\n" + indent(hint(finding), "    "))
     if replay:
         parts.append(f"Replay\n    {replay}")
     return printable("\n\n".join(parts))
 
 
-def replay_command(case_file: Path, engine_options: str | None, program: str = REPLAY_PROGRAM) -> str:
+def replay_command(case_file: Path, engine_options: str | None, program: str = "loopcheck replay") -> str:
+    """The path is relative where it can be, so that the command also works in another checkout."""
     if engine_options is None:
         return f"loopcheck.check(loopcheck.load_case({str(case_file)!r}), adapter)"
-    """The path is relative where it can be, so that the command also works in another checkout."""
     if case_file.is_relative_to(here := Path.cwd()):
         case_file = case_file.relative_to(here)
     return f"{program} {shlex.quote(str(case_file))} {engine_options}".rstrip()
 
 
-def _at(step: str, lane: Lane) -> str:
-    return f"{step}@{'/'.join(lane)}" if lane else step
+def command_for(report: Report, case_file: Path) -> str:
+    return replay_command(case_file, report.engine_options, report.replay_program)
 
 
 def _sent(request: Request) -> str:
     if not request.deliveries:
         return "start"
     verb = {None: "answer", "repeat": "repeat the answer", "late": "answer late", "ambiguous": "answer ambiguously"}
-    answers = ", ".join(f"{_at(sent.step, sent.lane)} = {show(sent.value)}" for sent in request.deliveries)
+    answers = ", ".join(f"{at(sent.step, sent.lane)} = {shown(sent.value)}" for sent in request.deliveries)
     manner = ("bare" if request.bare else "by id") + (", after a cold restore" if request.cold else "")
     return f"{verb[request.stray]} {answers} ({manner})"
 
 
 def _happened(turn: Turn) -> str:
     events = [
-        f"{_at(task.step, task.lane)}({', '.join(map(show, task.saw))})" for task in turn.tasks[:_MAX_TASKS_SHOWN]
+        f"{at(task.step, task.lane)}({', '.join(map(shown, task.saw))})" for task in turn.tasks[:_MAX_TASKS_SHOWN]
     ]
     if len(turn.tasks) > _MAX_TASKS_SHOWN:
         events.append(f"{len(turn.tasks) - _MAX_TASKS_SHOWN} more tasks")
@@ -115,7 +140,7 @@ def _happened(turn: Turn) -> str:
     if outcome.replies:
         events.append(f"replied {', '.join(outcome.replies)}")
     if outcome.status == "paused":
-        events.append(f"paused at {', '.join(_at(ask.step, ask.lane) for ask in outcome.pending) or 'nothing'}")
+        events.append(f"paused at {', '.join(at(ask.step, ask.lane) for ask in outcome.pending) or 'nothing'}")
     else:
         events.append(outcome.status + (f": {brief(outcome.error)}" if outcome.error else ""))
     return "; ".join(events)

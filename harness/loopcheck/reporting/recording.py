@@ -7,10 +7,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from loopcheck.campaign.campaign import Campaign
-from loopcheck.campaign.events import Event, Found
+from loopcheck.campaign.events import Event, Found, Started
 from loopcheck.campaign.report import Report
 from loopcheck.campaign.settings import Settings
-from loopcheck.reporting.folder import OutputFolder, save_cases
+from loopcheck.reporting.folder import OutputFolder, save_case
 
 
 class Recording:
@@ -24,31 +24,48 @@ class Recording:
         fallback: Path | None = None,
     ) -> None:
         self.interrupted = False
-        self._output = OutputFolder(out) if out else None
+        self._out = out
         self._fallback = fallback
         self._listener = listener
+        self._started = False
+        self._output: OutputFolder | None = None
         self._campaign = Campaign(settings, self._listen)
         self.report = self._campaign.report
 
     def run(self) -> Report:
+        self._output = OutputFolder(self._out) if self._out else None
         try:
-            return self._campaign.run()
+            self._campaign.run()
+            self._started = True
         finally:
-            if self._output:
-                self._output.write(self.report)
-            elif self._fallback:
-                for finding in self.report.saved_findings:
-                    save_cases(self._fallback, finding)
+            try:
+                self._write()
+            finally:
+                if self._output:
+                    self._output.close()
+        return self.report
 
     def run_until_signalled(self) -> None:
         """For a program, which may take Ctrl-C and SIGTERM over, as a library call may not."""
         with suppress(KeyboardInterrupt), _on_signals(self._wind_down):
             self.run()
 
+    def _write(self) -> None:
+        """An engine that could not even be loaded leaves no report."""
+        if self._output and self._started:
+            self._output.write(self.report)
+        elif self._fallback:
+            for finding in self.report.shrunk_cases:
+                save_case(self._fallback, finding)
+
     def _listen(self, event: Event) -> None:
+        self._started |= isinstance(event, Started)
+        if isinstance(event, Found):
+            if self._output:
+                self._output.add(event.finding)
+            elif self._fallback:
+                save_case(self._fallback, event.finding)
         self._listener(event)
-        if self._output and isinstance(event, Found):
-            self._output.add(event.finding)
 
     def _wind_down(self) -> None:
         self.interrupted = True

@@ -63,7 +63,7 @@ def hunt(fault: str, seed: int, cases: int, *, thorough: bool = False) -> Catch 
         if isinstance(event, Found) and not thorough:
             campaign.interrupt()
 
-    campaign = Campaign(Settings(Engine(faults=(fault,)), cases=cases, seed=seed, corpus=False), listen)
+    campaign = Campaign(Settings(Engine(faults=(fault,)), cases=cases, seed=seed, corpus=False, workers=0), listen)
     findings = campaign.run().findings
     if not findings:
         return None

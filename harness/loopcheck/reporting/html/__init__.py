@@ -14,13 +14,14 @@ from loopcheck.contract.messages import Record
 from loopcheck.diagnosis.finding import Finding
 from loopcheck.execution.history import Breakdown
 from loopcheck.invariants import Evidence
-from loopcheck.reporting import gate, narrative
+from loopcheck.reporting import narrative
 from loopcheck.reporting.html.drawing import draw
 from loopcheck.reporting.html.marks import marks
 from loopcheck.reporting.html.observed import ending, observed_pairs
 from loopcheck.reporting.html.recorded import recorded_pairs
 from loopcheck.reporting.html.tree import Row, rows
 from loopcheck.reporting.json_report import case_path
+from loopcheck.reporting.remarks import remarks
 from loopcheck.text import counted, printable
 from loopcheck_strategies.pseudocode import pseudocode
 from loopcheck_strategies.values import show
@@ -89,9 +90,10 @@ _TEMPLATES.globals.update(
     counted=counted,
     draw=draw,
     finding_document=finding_document,
-    headline=gate.headline,
+    headline=narrative.headline,
     marks=marks,
     narrative=narrative,
     pseudocode=pseudocode,
+    remarks=remarks,
     show=show,
 )

@@ -6,12 +6,19 @@ from typing import Final, NamedTuple
 
 from loopcheck.execution.history import Breakdown, Turn
 from loopcheck.invariants import Evidence
-from loopcheck.reporting.html.differences import explain
+from loopcheck.invariants.differences import first_difference
+from loopcheck.invariants.wording import shown
 from loopcheck.reporting.html.tree import Pair
 from loopcheck_strategies.oracle import Expected, Lane, Occurrence, Path
-from loopcheck_strategies.values import Seen, same, show
+from loopcheck_strategies.values import Seen, same
 
-_ENDINGS: Final = {"crash": "crashed", "hang": "hung", "runaway": "hung", "paused": "still paused"}
+_ENDINGS: Final = {
+    "crash": "crashed",
+    "hang": "hung",
+    "runaway": "hung",
+    "memory": "out of memory",
+    "paused": "still paused",
+}
 
 
 class _Sighting(NamedTuple):
@@ -26,8 +33,8 @@ class _Sighting(NamedTuple):
     @property
     def text(self) -> str:
         if self.is_task:
-            return f"{self.step}({', '.join(map(show, self.values))})"
-        return f"{self.step} = {show(self.values[0])}" if self.values else f"{self.step}, still waiting"
+            return f"{self.step}({', '.join(map(shown, self.values))})"
+        return f"{self.step} = {shown(self.values[0])}" if self.values else f"{self.step}, still waiting"
 
 
 def observed_pairs(evidence: Evidence, run: int) -> Iterator[Pair]:
@@ -112,7 +119,7 @@ class _Matcher:
             return Pair(occurrence.path, due.step, due.text, seen.text, True, f"too early: before {awaited}")
         if self._same_values(due, seen):
             return Pair(occurrence.path, due.step, due.text, seen.text, False)
-        notes = (explain(*both, self._one_number_type) for both in zip(due.values, seen.values, strict=False))
+        notes = (first_difference(*both) for both in zip(due.values, seen.values, strict=False))
         return Pair(occurrence.path, due.step, due.text, seen.text, True, "; ".join(filter(None, notes)))
 
     def _overtaken(self, occurrence: Occurrence) -> str | None:

@@ -1,0 +1,45 @@
+"""Where the engine runs: in supervised worker processes, here or on a Dask cluster, or else in this process."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+
+from loopcheck.campaign.settings import Settings
+from loopcheck.campaign.workbench import Workbench
+from loopcheck.campaign.workers.cluster import Cluster, ClusterLost
+from loopcheck.campaign.workers.job import Item, Job, Result, Workers
+from loopcheck.campaign.workers.supervisor import Supervisor
+from loopcheck.campaign.workers.unsupervised import Unsupervised
+
+__all__ = ["ClusterLost", "Job", "Workers", "job_for", "run_once", "start_workers"]
+
+
+def start_workers(settings: Settings) -> Workers:
+    if settings.scheduler:
+        return Cluster(settings)
+    return (
+        Supervisor(settings, settings.workers) if settings.workers and hasattr(os, "fork") else Unsupervised(settings)
+    )
+
+
+def job_for(work: Callable[[Workbench, Item], Result], item: Item, rank: int = 0) -> Job[Item, Result]:
+    return Job(partial(_on_the_only, work), [item], rank)
+
+
+def run_once(settings: Settings, work: Callable[[Workbench, Item], Result], item: Item) -> Result:
+    results: list[Result] = []
+    alone = replace(
+        settings, against=None, scheduler=None, workers=0 if settings.may_not_survive_a_fork else settings.workers
+    )
+    with closing(start_workers(alone)) as workers:
+        workers.submit(job_for(work, item), results.append)
+        while not results:
+            workers.poll()
+    return results[0]
+
+
+def _on_the_only(work: Callable[[Workbench, Item], Result], bench: Workbench, items: Iterable[Item]) -> Result:
+    [item] = items
+    return work(bench, item)
