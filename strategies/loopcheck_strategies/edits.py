@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from loopcheck_strategies.workflow import Block, Step, Workflow, blocks_of, with_blocks
+from loopcheck_strategies.workflow import Block, Step, Workflow
 
 
 def rewrite(workflow: Workflow, change: Callable[[Step], Block]) -> Workflow:
     """Put `change(step)` in place of every step, children first."""
 
     def block(steps: Block) -> Block:
-        return tuple(new for step in steps for new in change(with_blocks(step, [*map(block, blocks_of(step))])))
+        return tuple(new for step in steps for new in change(step.with_blocks([*map(block, step.blocks)])))
 
     subworkflows = tuple(replace(sub, body=block(sub.body)) for sub in workflow.subworkflows)
     return Workflow(block(workflow.body), workflow.variables, subworkflows)

@@ -20,7 +20,6 @@ from loopcheck_strategies.workflow import (
     Task,
     Value,
     Workflow,
-    blocks_of,
 )
 
 
@@ -91,7 +90,7 @@ def _scope(variables: dict[str, Json], body: Block, depth: int) -> Iterator[Line
 def _block(block: Block, depth: int) -> Iterator[Line]:
     for step in block:
         yield Line(depth, heading(step), step.id)
-        for number, inner in enumerate(blocks_of(step)):
+        for number, inner in enumerate(step.blocks):
             if isinstance(step, Parallel):
                 yield Line(depth + 1, "branch")
                 yield from _block(inner, depth + 2)

@@ -19,7 +19,6 @@ from loopcheck_strategies.workflow import (
     Step,
     Task,
     Value,
-    blocks_of,
 )
 
 PLAIN: Final = "x"
@@ -33,7 +32,7 @@ def without_each(items: tuple[Json, ...]) -> Iterator[tuple[Json, ...]]:
 
 def smaller_steps(step: Step) -> Iterator[Block]:
     yield ()
-    blocks = blocks_of(step)
+    blocks = step.blocks
     if isinstance(step, If):
         yield from filter(None, blocks)
     elif blocks:

@@ -25,8 +25,6 @@ from loopcheck_strategies.workflow import (
     Task,
     Value,
     Workflow,
-    blocks_of,
-    with_blocks,
 )
 
 Report: TypeAlias = Callable[[str], None]
@@ -87,8 +85,8 @@ class _Mender:
             case Call():
                 return self.call(step, visible)
         inner = visible if isinstance(step, Interview) else set(visible)
-        blocks = [self.body(step.id, block, inner, may_stop=False) for block in blocks_of(step)]
-        return (with_blocks(step, blocks),) if all(blocks) else ()
+        blocks = [self.body(step.id, block, inner, may_stop=False) for block in step.blocks]
+        return (step.with_blocks(blocks),) if all(blocks) else ()
 
     def task(self, step: Task, visible: _Visible) -> Task:
         reads = tuple(ref for ref in step.reads if self.ref(step.id, ref, visible))
@@ -100,7 +98,7 @@ class _Mender:
     def branch(self, step: If, visible: _Visible, may_stop: bool) -> Block:
         if not self.ref(step.id, step.condition.ref, visible):
             return self.block(step.then, visible, may_stop=may_stop)
-        return (with_blocks(step, [self.block(arm, set(visible), may_stop=may_stop) for arm in blocks_of(step)]),)
+        return (step.with_blocks([self.block(arm, set(visible), may_stop=may_stop) for arm in step.blocks]),)
 
     def loop(self, step: ForEach | Repeat, visible: _Visible) -> Block:
         inner = visible | {Ref("index", step.id)}
@@ -130,7 +128,7 @@ class _Mender:
         if len(branches) < 2:
             self.report(f"{step.id} has fewer than two branches")
             return branches[0] if branches else ()
-        return (with_blocks(step, branches),)
+        return (step.with_blocks(branches),)
 
     def call(self, step: Call, visible: _Visible) -> Block:
         called = self.callable.get(step.workflow)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from loopcheck_strategies.analysis import has_own_stop
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.oracle import Expected
@@ -20,8 +21,6 @@ from loopcheck_strategies.workflow import (
     Subworkflow,
     Task,
     Workflow,
-    blocks_of,
-    refs_of,
 )
 
 
@@ -65,7 +64,7 @@ def _features_in(block: Block, within: dict[str, frozenset[Feature]]) -> Iterato
 def _features_below(step: Step, within: dict[str, frozenset[Feature]]) -> Iterator[Feature]:
     if isinstance(step, Call):
         yield from within[step.workflow]
-    for inner in blocks_of(step):
+    for inner in step.blocks:
         yield from _features_in(inner, within)
 
 
@@ -104,17 +103,12 @@ def unsupported(case: Case, expected: Iterable[Expected], capabilities: Capabili
         for container in features_of(step):
             banned = capabilities.banned_inside(container)
             nested = banned.intersection(_features_below(step, within)) if banned else banned
-            if nested := nested if _has_own_stop(step) else nested - {"stop"}:
+            if nested := nested if has_own_stop(step) else nested - {"stop"}:
                 return f"it has {min(nested)} inside {container} ({step.id})"
     for name, value in case.script.options.items():
         if value not in capabilities.options.get(name, ()):
             return f"it sets the option {name} to {show(value)}"
     return None
-
-
-def _has_own_stop(container: Step) -> bool:
-    steps = (step for block in blocks_of(container) for step in block)
-    return any(step.kind == "stop" or (step.kind == "if" and _has_own_stop(step)) for step in steps)
 
 
 def _reference_features(workflow: Workflow) -> Iterator[Feature]:
@@ -123,7 +117,7 @@ def _reference_features(workflow: Workflow) -> Iterator[Feature]:
     if results:
         yield "call-result"
     repeats = {step.id for step in steps if isinstance(step, Repeat)}
-    for ref in (*results, *(ref for step in steps for ref in refs_of(step))):
+    for ref in (*results, *(ref for step in steps for ref in step.refs)):
         if ref.source == "index":
             yield "repeat-index" if ref.name in repeats else "index"
 

@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from dataclasses import replace
 
+from loopcheck_strategies.analysis import variables_read, variables_written
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.casefile import case_from_json, case_to_json
 from loopcheck_strategies.scoping import mend_scopes
 from loopcheck_strategies.values import Json
-from loopcheck_strategies.workflow import Ask, Block, Call, Ref, Set, Subworkflow, Workflow, refs_of, walk
+from loopcheck_strategies.workflow import Ask, Block, Call, Ref, Subworkflow, Workflow, walk
 
 
 def tidy(case: Case) -> Case:
@@ -49,9 +50,5 @@ def _called(block: Block) -> set[str]:
 
 
 def _used(variables: dict[str, Json], body: Block, result: Ref | None = None) -> dict[str, Json]:
-    names = {result.name} if result else set()
-    for step in walk(body):
-        names.update(ref.name for ref in refs_of(step))
-        if isinstance(step, Set):
-            names.add(step.variable)
+    names = variables_read(body) | variables_written(body) | ({result.name} if result else set())
     return {name: value for name, value in variables.items() if name in names}

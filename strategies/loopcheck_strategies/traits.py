@@ -12,7 +12,7 @@ from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.oracle import Expected
 from loopcheck_strategies.support import constants, features_of
 from loopcheck_strategies.values import Json, holds_falsy, show, value_class
-from loopcheck_strategies.workflow import Ask, Block, Call, ForEach, Repeat, Task, Workflow, blocks_of, refs_of
+from loopcheck_strategies.workflow import Ask, Block, Call, ForEach, Repeat, Task, Workflow
 
 
 def traits(drawn: Drawn, capabilities: Capabilities) -> frozenset[str]:
@@ -41,10 +41,10 @@ def _of_structure(workflow: Workflow) -> set[str]:
             if isinstance(step, Repeat):
                 features.add("loop")
             found.update(f"has:{feature}" for feature in features)
-            found.update(f"reads:{ref.source}" for ref in refs_of(step))
+            found.update(f"reads:{ref.source}" for ref in step.refs)
             if isinstance(step, Task) and step.reads:
                 found.add("reads")
-            inner = set().union(*map(visit, blocks_of(step)))
+            inner = set().union(*map(visit, step.blocks))
             if isinstance(step, Call):
                 inner = around_asks[step.workflow]
             if isinstance(step, ForEach | Repeat) and "loop" in inner:

@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Final, NoReturn
 
+from loopcheck_strategies.analysis import variables_read, variables_written
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.scoping import mend_scopes
 from loopcheck_strategies.values import show
@@ -13,11 +14,7 @@ from loopcheck_strategies.workflow import (
     Const,
     ForEach,
     Parallel,
-    Set,
     Workflow,
-    blocks_of,
-    refs_of,
-    walk,
 )
 
 MAX_DEPTH: Final = 40
@@ -58,7 +55,7 @@ def _check_depth(workflow: Workflow) -> None:
             below = depths.get(step.workflow, 0) if isinstance(step, Call) else 0
             if above + below > MAX_DEPTH:
                 _refuse(f"{step.id} is nested more than {MAX_DEPTH} deep")
-            deepest = max([deepest, above + below, *(depth(inner, above + 1) for inner in blocks_of(step))])
+            deepest = max([deepest, above + below, *(depth(inner, above + 1) for inner in step.blocks)])
         return deepest
 
     for sub in workflow.subworkflows:
@@ -76,17 +73,11 @@ def _check_names(workflow: Workflow) -> None:
             _refuse(f"the name {name} is used {count} times")
 
 
-def _written(block: Block) -> set[str]:
-    return {step.variable for step in walk(block) if isinstance(step, Set)}
-
-
 def _check_branches(step: Parallel) -> None:
-    written = [_written(branch) for branch in step.branches]
+    written = [variables_written(branch) for branch in step.branches]
     users: Counter[str] = Counter()
     for branch, writes in zip(step.branches, written, strict=True):
-        users.update(
-            writes | {ref.name for inner in walk(branch) for ref in refs_of(inner) if ref.source == "variable"}
-        )
+        users.update(writes | variables_read(branch))
     for name in sorted(set().union(*written)):
         if users[name] > 1:
             _refuse(f"the branches of {step.id} race on the variable {name}")
@@ -104,5 +95,5 @@ def _check_for_each(step: ForEach) -> None:
         _refuse(f"{step.id} is concurrent, so its items must be distinct")
     if step.result and not step.collect:
         _refuse(f"{step.id} is concurrent, so it has no last result")
-    if raced := _written(step.body):
+    if raced := variables_written(step.body):
         _refuse(f"the iterations of {step.id} race on the variable {min(raced)}")

@@ -1,11 +1,14 @@
 """The engine-neutral workflow tree. docs/cases.md gives each step's meaning.
 
+Each kind of step declares `refs`, what it reads itself; `blocks`, the steps directly inside it; and `with_blocks`, a
+copy with other contents in the same order.
+
 Nothing changes a step once it is made. The classes are not frozen only because that triples the cost of making one.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal, NamedTuple, TypeAlias, cast
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias, cast
 
 from pydantic import Field, StrictBool, StrictInt, StrictStr
 
@@ -39,37 +42,63 @@ class Condition:
     equals: StrictStr | Annotated[StrictInt, WHOLE]
 
 
+def _refs_among(*values: Value | None) -> tuple[Ref, ...]:
+    return tuple([value for value in values if isinstance(value, Ref)])
+
+
+class _Leaf:
+    """A step with no steps inside it."""
+
+    __slots__ = ()
+    blocks: ClassVar[tuple[()]] = ()
+
+    def with_blocks(self, blocks: "Sequence[Block]") -> Self:
+        return self
+
+
 @dataclass(slots=True)
-class Task:
+class Task(_Leaf):
     kind: Literal["task"] = field(default="task", kw_only=True)
     id: Name
     reads: tuple[Ref, ...] = ()
     output: Value = field(default_factory=lambda: Const("done"))
     points: Annotated[StrictInt, Field(ge=0), WHOLE] = 1
 
+    @property
+    def refs(self) -> tuple[Ref, ...]:
+        return self.reads
+
 
 @dataclass(slots=True)
-class Reply:
+class Reply(_Leaf):
     kind: Literal["reply"] = field(default="reply", kw_only=True)
     id: Name
 
+    refs: ClassVar[tuple[Ref, ...]] = ()
+
 
 @dataclass(slots=True)
-class Set:
+class Set(_Leaf):
     kind: Literal["set"] = field(default="set", kw_only=True)
     id: Name
     variable: Name
     value: Value
     add: StrictBool = False
 
+    @property
+    def refs(self) -> tuple[Ref, ...]:
+        return _refs_among(self.value, Ref("variable", self.variable) if self.add else None)
+
 
 @dataclass(slots=True)
-class Ask:
+class Ask(_Leaf):
     """A select if it has options, otherwise a form with one field."""
 
     kind: Literal["ask"] = field(default="ask", kw_only=True)
     id: Name
     options: tuple[StrictStr, ...] = ()
+
+    refs: ClassVar[tuple[Ref, ...]] = ()
 
 
 @dataclass(slots=True)
@@ -77,6 +106,15 @@ class Interview:
     kind: Literal["interview"] = field(default="interview", kw_only=True)
     id: Name
     body: tuple[Ask, ...]
+
+    refs: ClassVar[tuple[Ref, ...]] = ()
+
+    @property
+    def blocks(self) -> "tuple[Block, ...]":
+        return (self.body,)
+
+    def with_blocks(self, blocks: "Sequence[Block]") -> Self:
+        return replace(self, body=cast("tuple[Ask, ...]", blocks[0]))
 
 
 @dataclass(slots=True)
@@ -86,6 +124,17 @@ class If:
     condition: Condition
     then: "Block"
     otherwise: "Block" = ()
+
+    @property
+    def refs(self) -> tuple[Ref, ...]:
+        return (self.condition.ref,)
+
+    @property
+    def blocks(self) -> "tuple[Block, ...]":
+        return (self.then, self.otherwise)
+
+    def with_blocks(self, blocks: "Sequence[Block]") -> Self:
+        return replace(self, then=blocks[0], otherwise=blocks[1])
 
 
 @dataclass(slots=True)
@@ -98,6 +147,17 @@ class ForEach:
     result: Ref | None = None
     collect: StrictBool = False
 
+    @property
+    def refs(self) -> tuple[Ref, ...]:
+        return _refs_among(self.items, self.result)
+
+    @property
+    def blocks(self) -> "tuple[Block, ...]":
+        return (self.body,)
+
+    def with_blocks(self, blocks: "Sequence[Block]") -> Self:
+        return replace(self, body=blocks[0])
+
 
 @dataclass(slots=True)
 class Repeat:
@@ -108,11 +168,24 @@ class Repeat:
     until: Condition | None = None
     result: Ref | None = None
 
+    @property
+    def refs(self) -> tuple[Ref, ...]:
+        return _refs_among(self.until.ref if self.until else None, self.result)
+
+    @property
+    def blocks(self) -> "tuple[Block, ...]":
+        return (self.body,)
+
+    def with_blocks(self, blocks: "Sequence[Block]") -> Self:
+        return replace(self, body=blocks[0])
+
 
 @dataclass(slots=True)
-class Stop:
+class Stop(_Leaf):
     kind: Literal["stop"] = field(default="stop", kw_only=True)
     id: Name
+
+    refs: ClassVar[tuple[Ref, ...]] = ()
 
 
 @dataclass(slots=True)
@@ -121,20 +194,35 @@ class Parallel:
     id: Name
     branches: "tuple[Block, ...]"
 
+    refs: ClassVar[tuple[Ref, ...]] = ()
+
+    @property
+    def blocks(self) -> "tuple[Block, ...]":
+        return self.branches
+
+    def with_blocks(self, blocks: "Sequence[Block]") -> Self:
+        return replace(self, branches=tuple(blocks))
+
 
 @dataclass(slots=True)
-class Call:
+class Call(_Leaf):
     kind: Literal["call"] = field(default="call", kw_only=True)
     id: Name
     workflow: Name
     input: Value
 
+    @property
+    def refs(self) -> tuple[Ref, ...]:
+        return _refs_among(self.input)
+
 
 @dataclass(slots=True)
-class Fail:
+class Fail(_Leaf):
     kind: Literal["fail"] = field(default="fail", kw_only=True)
     id: Name
     caught: StrictBool = False
+
+    refs: ClassVar[tuple[Ref, ...]] = ()
 
 
 @dataclass(slots=True)
@@ -142,6 +230,15 @@ class Attempt:
     kind: Literal["attempt"] = field(default="attempt", kw_only=True)
     id: Name
     body: "Block"
+
+    refs: ClassVar[tuple[Ref, ...]] = ()
+
+    @property
+    def blocks(self) -> "tuple[Block, ...]":
+        return (self.body,)
+
+    def with_blocks(self, blocks: "Sequence[Block]") -> Self:
+        return replace(self, body=blocks[0])
 
 
 Step: TypeAlias = Annotated[
@@ -171,57 +268,17 @@ class Workflow:
         for subworkflow in self.subworkflows:
             yield from walk(subworkflow.body)
 
+    def called_by(self, call: Call) -> Subworkflow:
+        return next(called for called in self.subworkflows if called.name == call.workflow)
+
     @property
     def size(self) -> int:
         return sum(1 for _ in self.steps())
-
-
-def blocks_of(step: Step) -> tuple[Block, ...]:
-    if isinstance(step, (ForEach, Repeat, Attempt, Interview)):
-        return (step.body,)
-    if isinstance(step, If):
-        return (step.then, step.otherwise)
-    return step.branches if isinstance(step, Parallel) else ()
-
-
-def with_blocks(step: Step, blocks: Sequence[Block]) -> Step:
-    """The step with other contents, in the order of `blocks_of`."""
-    match step:
-        case ForEach() | Repeat() | Attempt():
-            return replace(step, body=blocks[0])
-        case Interview():
-            return replace(step, body=cast("tuple[Ask, ...]", blocks[0]))
-        case If():
-            return replace(step, then=blocks[0], otherwise=blocks[1])
-        case Parallel():
-            return replace(step, branches=tuple(blocks))
-    return step
 
 
 def walk(block: Block) -> Iterator[Step]:
     """The steps of a block at every depth, parents first."""
     for step in block:
         yield step
-        for inner in blocks_of(step):
+        for inner in step.blocks:
             yield from walk(inner)
-
-
-def refs_of(step: Step) -> tuple[Ref, ...]:
-    """What the step itself reads."""
-    values: tuple[Value | None, ...]
-    match step:
-        case Task():
-            return step.reads
-        case Set():
-            values = (step.value, Ref("variable", step.variable) if step.add else None)
-        case If():
-            values = (step.condition.ref,)
-        case ForEach():
-            values = (step.items, step.result)
-        case Repeat():
-            values = (step.until.ref if step.until else None, step.result)
-        case Call():
-            values = (step.input,)
-        case _:
-            return ()
-    return tuple(value for value in values if isinstance(value, Ref))

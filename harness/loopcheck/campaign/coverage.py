@@ -9,7 +9,7 @@ from loopcheck.invariants import Evidence
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.values import VALUE_CLASSES, value_class
-from loopcheck_strategies.workflow import Block, ForEach, Workflow, blocks_of
+from loopcheck_strategies.workflow import Block, ForEach, Workflow
 
 DIMENSIONS: Final = ("container", "position", "iteration", "loop_depth", "answer", "sent", "resume")
 _PAIRS: Final = (
@@ -143,5 +143,5 @@ def _places(workflow: Workflow) -> tuple[dict[str, tuple[str, str]], int]:
                 )
             elif kind != "task":
                 label = "concurrent" if isinstance(step, ForEach) and step.concurrent else kind
-                blocks += [(label, inner) for inner in blocks_of(step)]
+                blocks += [(label, inner) for inner in step.blocks]
     return places, steps

@@ -21,7 +21,6 @@ from loopcheck_strategies.workflow import (
     Set,
     Step,
     Task,
-    refs_of,
 )
 
 
@@ -80,10 +79,10 @@ def witnessed(case: Case) -> Case | None:
         if isinstance(step, ForEach):
             return (*witness(step.items), replace(step, body=step.body + witness(step.result)))
         if isinstance(step, Repeat):
-            return (replace(step, body=step.body + witness(*refs_of(step))),)
-        if isinstance(step, Reply | Set) and not refs_of(step):
+            return (replace(step, body=step.body + witness(*step.refs)),)
+        if isinstance(step, Reply | Set) and not step.refs:
             return (Task(next(names)), step)
-        return (step,) if isinstance(step, Task) else (*witness(*refs_of(step)), step)
+        return (step,) if isinstance(step, Task) else (*witness(*step.refs), step)
 
     workflow = rewrite(case.workflow, watch)
     return Case(workflow, case.script) if workflow.size > len(taken) else None

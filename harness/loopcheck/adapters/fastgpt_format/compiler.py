@@ -244,7 +244,7 @@ class Compiler(ABC):
             after = self.graph.update(after, held[0], [self.assignment(held, step.input)], VALUE_OUTPUT)
             argument = referring("input", held)
         inputs = [argument, literal("lane", self._lane_text(step.id))]
-        if any(called.result for called in self._workflow.subworkflows if called.name == step.workflow):
+        if self._workflow.called_by(step).result:
             ends = self.graph.add(after, step.id, "pluginModule", inputs, VALUE_OUTPUT)
         else:
             ends = self.graph.add(after, step.id, "appModule", inputs, NONE)

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, TypeAlias
 
-from loopcheck.adapters.graphon.variables import variable_types, written_in
+from loopcheck.adapters.graphon.variables import variable_types
 from loopcheck.errors import AdapterError
+from loopcheck_strategies.analysis import added_to_lane, refs_read, variables_written
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import (
@@ -26,7 +27,6 @@ from loopcheck_strategies.workflow import (
     Task,
     Value,
     Workflow,
-    refs_of,
     walk,
 )
 
@@ -189,7 +189,8 @@ class _Graph:
 
     def for_each(self, step: ForEach, after: Exits, scope: _Scope) -> Exits:
         item = [step.id, "item"]
-        inner = replace(scope, container=step.id, lane=(*scope.lane, item) if step.concurrent else scope.lane)
+        lane = (*scope.lane, *(self.value(step.id, part, scope) for part in added_to_lane(step)))
+        inner = replace(scope, container=step.id, lane=lane)
         data = {
             "iterator_selector": self.value(step.id, step.items, scope),
             "output_selector": self.selector(step.result, inner) if step.result else item,
@@ -200,7 +201,7 @@ class _Graph:
         return [(step.id, "source")]
 
     def repeat(self, step: Repeat, after: Exits, scope: _Scope) -> Exits:
-        held = written_in(step.body) if self.options["variables"] == "loop" else []
+        held = sorted(variables_written(step.body)) if self.options["variables"] == "loop" else []
         inner, variables = self.hold(step.id, held, scope)
         index = [step.id, "index"]
         conditions = [self.condition(step.until, inner)] if step.until else []
@@ -208,7 +209,7 @@ class _Graph:
         tested_early = step.until and step.until.ref.name not in {inside.id for inside in walk(step.body)}
         if tested_early:
             conditions.insert(0, _comparison(index, "≥", "0"))
-        counted = tested_early or any(Ref("index", step.id) in refs_of(inside) for inside in walk(step.body))
+        counted = tested_early or Ref("index", step.id) in refs_read(step.body)
         if counted:
             variables.append({"label": "index", "var_type": "number", "value_type": "constant", "value": -1})
         entry = self.container(step, "loop", after, scope, **_loop(step.limit, variables, conditions))
@@ -219,7 +220,7 @@ class _Graph:
         return self.release(step.id, held, scope)
 
     def attempt(self, step: Attempt, after: Exits, scope: _Scope) -> Exits:
-        held = written_in(step.body)
+        held = sorted(variables_written(step.body))
         inner, variables = self.hold(step.id, held, scope)
         if self.options["attempt"] == "iteration" and not held:
             data = {

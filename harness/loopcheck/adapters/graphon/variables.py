@@ -3,7 +3,7 @@
 from typing import Final
 
 from loopcheck_strategies.values import Json, json_type
-from loopcheck_strategies.workflow import Block, Const, Set, Workflow, walk
+from loopcheck_strategies.workflow import Const, Set, Workflow
 
 _TYPE_NAMES: Final[dict[type, str]] = {str: "string", float: "number", bool: "boolean", dict: "object"}
 
@@ -11,10 +11,6 @@ _TYPE_NAMES: Final[dict[type, str]] = {str: "string", float: "number", bool: "bo
 def variable_types(workflow: Workflow) -> dict[str, str | None]:
     """Each variable's type, or None where none of graphon's types fits all its values."""
     return {name: _variable_type(name, workflow) for name in workflow.variables}
-
-
-def written_in(block: Block) -> list[str]:
-    return sorted({step.variable for step in walk(block) if isinstance(step, Set)})
 
 
 def _variable_type(name: str, workflow: Workflow) -> str | None:

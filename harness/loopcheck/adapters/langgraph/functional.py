@@ -7,7 +7,6 @@ from loopcheck.adapters.langgraph.program import (
     Scope,
     Update,
     assignment,
-    has_stop,
     holds,
     indent,
     is_container,
@@ -19,6 +18,7 @@ from loopcheck.adapters.langgraph.program import (
     value,
     written,
 )
+from loopcheck_strategies.analysis import contains, has_own_stop
 from loopcheck_strategies.workflow import (
     Ask,
     Attempt,
@@ -35,7 +35,6 @@ from loopcheck_strategies.workflow import (
     Step,
     Stop,
     Task,
-    walk,
 )
 
 DefineGraph = Callable[[str, Block, Scope, Sequence[str]], None]
@@ -77,7 +76,7 @@ class FunctionalCompiler:
 
     def needs_task(self, block: Block) -> bool:
         """With `exit` durability a finished subgraph is not saved, so its side effects need a task around them."""
-        has_effects = any(isinstance(step, Task | Reply | Call) for step in walk(block))
+        has_effects = contains(block, Task, Reply, Call)
         return self.options["subgraphs"] == "added" or (self.options["durability"] == "exit" and has_effects)
 
     def define_runnable(self, name: str, block: Block, scope: Scope) -> None:
@@ -134,7 +133,7 @@ class FunctionalCompiler:
 
     def compile_call(self, step: Call, scope: Scope) -> list[str]:
         given, taken = self.program.call(step, scope)
-        if self.needs_task(self.program.called(step).body):
+        if self.needs_task(self.program.workflow.called_by(step).body):
             result = self.run_task(step.id, f"return {self.program.invoke(step.workflow)}", "state", given)
         else:
             result = self.program.invoke(step.workflow, given)
@@ -189,7 +188,7 @@ class FunctionalCompiler:
 
 
 def loop(step: ForEach | Repeat, head: str, body: list[str]) -> list[str]:
-    if not has_stop(step):
+    if not has_own_stop(step):
         return [head, *indent(body)]
     stop = read(f"{step.id}_stop")
     return [f"{stop} = False", head, *indent([*body, f"if {stop}:", "    break"])]

@@ -12,7 +12,6 @@ from loopcheck.adapters.langgraph.program import (
     Scope,
     Update,
     assignment,
-    has_stop,
     holds,
     indent,
     is_container,
@@ -26,6 +25,7 @@ from loopcheck.adapters.langgraph.program import (
     value,
     written,
 )
+from loopcheck_strategies.analysis import contains, has_own_stop
 from loopcheck_strategies.workflow import (
     Ask,
     Attempt,
@@ -42,7 +42,6 @@ from loopcheck_strategies.workflow import (
     Step,
     Stop,
     Task,
-    walk,
 )
 
 HAS_ERROR_HANDLERS = "error_handler" in signature(StateGraph.add_node).parameters
@@ -217,7 +216,7 @@ class GraphCompiler:
 
     def compile_parallel(self, step: Parallel, scope: Scope, after: str) -> str:
         # A deferred node waits until the whole graph is idle, so an outer one would not wait for an inner one.
-        nests = any(isinstance(inner, Parallel) for branch in step.branches for inner in walk(branch))
+        nests = any(contains(branch, Parallel) for branch in step.branches)
         join = f"{step.id}_join"
         self.program.define(join, ["return {}"])
         if self.options["joins"] == "deferred" and not nests:
@@ -264,7 +263,7 @@ class GraphCompiler:
         index = f"{step.id}_index"
         body = self.body(f"{step.id}_body", step.body, scope.inside(step), end)
         first = self.node(f"{step.id}_next", {index: f"{read(index)} + 1", **advance}, body)
-        ended = " or ".join([*endings, read(f"{step.id}_stop")] if has_stop(step) else endings)
+        ended = " or ".join([*endings, read(f"{step.id}_stop")] if has_own_stop(step) else endings)
         return self.router(f"{step.id}_check", kept, f"{after} if {ended} else {first}"), first
 
     def concurrent(self, step: ForEach, scope: Scope, after: str) -> str:
@@ -285,7 +284,7 @@ class GraphCompiler:
 
 
 def loop_start(step: ForEach | Repeat) -> Update:
-    return {f"{step.id}_index": "-1", **({f"{step.id}_stop": "False"} if has_stop(step) else {})}
+    return {f"{step.id}_index": "-1", **({f"{step.id}_stop": "False"} if has_own_stop(step) else {})}
 
 
 def entry(step: Task | Ask, scope: Scope, **details: object) -> str:

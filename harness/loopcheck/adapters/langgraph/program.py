@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from loopcheck.adapters.langgraph.runtime import DRAINED, HAS_RESPONSE_SCHEMAS
+from loopcheck_strategies.analysis import added_to_lane, forks, own_stops, visible_outputs
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import (
     Ask,
@@ -15,17 +16,15 @@ from loopcheck_strategies.workflow import (
     Fail,
     ForEach,
     Interview,
-    Parallel,
     Ref,
     Repeat,
     Set,
     Step,
     Stop,
-    Subworkflow,
     Task,
     Value,
     Workflow,
-    blocks_of,
+    walk,
 )
 
 ASK_POLICIES = {"retried": "retry_policy=RETRY", "cached": "cache_policy=CachePolicy(key_func=cache.key)"}
@@ -42,8 +41,11 @@ class Scope:
     path: tuple[str, ...] = ()
     loop: str = ""
 
+    def lane_inside(self, step: Step) -> tuple[str, ...]:
+        return (*self.lane, *map(value, added_to_lane(step)))
+
     def inside(self, loop: ForEach | Repeat) -> "Scope":
-        lane = (*self.lane, read(f"{loop.id}_item")) if is_concurrent(loop) else self.lane
+        lane = self.lane_inside(loop)
         return replace(self, lane=lane, path=(*self.path, f"[{loop.id!r}, {read(f'{loop.id}_index')}]"), loop=loop.id)
 
 
@@ -72,7 +74,7 @@ class Program:
 
     @cached_property
     def forks(self) -> bool:
-        return any(isinstance(step, Parallel) or is_concurrent(step) for step in self.workflow.steps())
+        return any(map(forks, self.workflow.steps()))
 
     @property
     def has_breakpoints(self) -> bool:
@@ -92,9 +94,6 @@ class Program:
     @property
     def cache(self) -> str:
         return "cache=cache" if self.options["asking"] == "cached" else ""
-
-    def called(self, step: Call) -> Subworkflow:
-        return next(called for called in self.workflow.subworkflows if called.name == step.workflow)
 
     @property
     def await_(self) -> str:
@@ -131,9 +130,9 @@ class Program:
 
     def call(self, step: Call, scope: Scope) -> tuple[str, Update]:
         """The sub-workflow's input, and what the caller takes from its `result`."""
-        called = self.called(step)
+        called = self.workflow.called_by(step)
         given = {
-            "lane": listed((*scope.lane, repr(step.id))),
+            "lane": listed(scope.lane_inside(step)),
             "path": listed((*scope.path, f"[{step.id!r}, 0]")),
             f"{called.name}_input": value(step.input),
             **initial(called.variables),
@@ -178,36 +177,14 @@ def assignment(step: Set | Stop, scope: Scope) -> Update:
 
 def written(block: Block, scope: Scope) -> list[str]:
     """The channels that a block writes for the steps after it."""
-    return list(dict.fromkeys([*_outputs(block), *_assigned(block, scope)]))
-
-
-def _outputs(block: Block) -> Iterable[str]:
-    for step in block:
-        if isinstance(step, Parallel | Interview):
-            for inner in blocks_of(step):
-                yield from _outputs(inner)
-        elif isinstance(step, Task | Ask | Call) or (isinstance(step, ForEach | Repeat) and step.result):
-            yield f"{step.id}_output"
-
-
-def _assigned(block: Block, scope: Scope) -> Iterable[str]:
-    for step in block:
-        if isinstance(step, Set) or (isinstance(step, Stop) and scope.loop):
-            yield from assignment(step, scope)
-        for inner in blocks_of(step):
-            yield from _assigned(inner, Scope() if isinstance(step, ForEach | Repeat) else scope)
-
-
-def has_stop(loop: ForEach | Repeat) -> bool:
-    return f"{loop.id}_stop" in _assigned(loop.body, Scope(loop=loop.id))
-
-
-def is_concurrent(step: Step) -> bool:
-    return isinstance(step, ForEach) and step.concurrent
+    stops = list(own_stops(block))
+    assigning = (step for step in walk(block) if isinstance(step, Set) or (isinstance(step, Stop) and step in stops))
+    assigned = (name for step in assigning for name in assignment(step, scope))
+    return list(dict.fromkeys([*map(channel, visible_outputs(block)), *assigned]))
 
 
 def is_container(step: Step) -> bool:
-    return bool(blocks_of(step)) and not isinstance(step, Interview)
+    return bool(step.blocks) and not isinstance(step, Interview)
 
 
 def listed(items: Iterable[str]) -> str:

@@ -9,12 +9,12 @@ from loopcheck.adapters.langgraph.program import (
     Program,
     Scope,
     channel,
-    has_stop,
     indent,
     initial,
     literal,
     settings_of,
 )
+from loopcheck_strategies.analysis import has_own_stop
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Ask, Call, ForEach, Repeat, Subworkflow, Task, Workflow
 
@@ -85,7 +85,7 @@ def _channels(workflow: Workflow) -> Iterator[str]:
             yield f"{step.id}_output"
         if isinstance(step, ForEach | Repeat):
             yield f"{step.id}_index"
-            if has_stop(step):
+            if has_own_stop(step):
                 yield f"{step.id}_stop"
         if isinstance(step, ForEach):
             yield from (f"{step.id}_item", f"{step.id}_items")

@@ -1,13 +1,14 @@
 """Compiles a workflow to JavaScript that builds it from Mastra's own constructs. docs/engines/mastra.md has the map."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TypeAlias
 
 from loopcheck.adapters.mastra.leaves import Leaf, leaf_step, outputs_of
 from loopcheck.adapters.mastra.scope import CALLER_LANE, INPUT, Scope, Shape, literal, result_of, unpack
 from loopcheck.errors import AdapterError
+from loopcheck_strategies.analysis import added_to_lane, contains, refs_read, visible_outputs
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import (
@@ -23,8 +24,6 @@ from loopcheck_strategies.workflow import (
     Stop,
     Subworkflow,
     Workflow,
-    refs_of,
-    walk,
 )
 
 Chain: TypeAlias = list[str]
@@ -46,9 +45,9 @@ class _Compiler:
     def __init__(self, workflow: Workflow, options: Options) -> None:
         self.lines: list[str] = []
         self._options = options
-        self._subworkflows = {sub.name: sub for sub in workflow.subworkflows}
+        self._called_by = workflow.called_by
         self._defined: set[str] = set()
-        self._reads = Counter(ref for step in workflow.steps() for ref in refs_of(step))
+        self._reads = Counter(ref for step in workflow.steps() for ref in step.refs)
         self._reads.update(sub.result for sub in workflow.subworkflows if sub.result)
 
     def workflow(self, name: str, block: Block, scope: Scope, output: Shape = (), opening: Iterable[str] = ()) -> str:
@@ -98,8 +97,8 @@ class _Compiler:
         scope, shape = self._fan_out(step, step.branches, chain, scope)
         names, values, incoming = [], dict(scope.values), dict[Ref, str]()
         for number, block in enumerate(step.branches, 1):
-            read_inside = Counter(ref for inner in walk(block) for ref in refs_of(inner))
-            read_later = [ref for ref in _visible_after(block) if self._reads[ref] > read_inside[ref]]
+            read_inside = Counter(refs_read(block))
+            read_later = [ref for ref in visible_outputs(block) if self._reads[ref] > read_inside[ref]]
             name, output = self._arm(f"{step.id}_branch{number}", block, scope, shape, read_later)
             names.append(name)
             values |= unpack(output, result_of(name))
@@ -113,7 +112,7 @@ class _Compiler:
     def _fan_out(self, step: Step, blocks: Iterable[Block], chain: Chain, scope: Scope) -> tuple[Scope, Shape]:
         """All arms and conditions get the same input, so it carries what any of them needs."""
         nested = tuple(inner for block in blocks if not self._lone_leaf(block) for inner in block)
-        shape = _needs(nested, scope, *refs_of(step)) if nested else []
+        shape = _needs(nested, scope, *step.refs) if nested else []
         if not shape:
             return scope, shape
         self._hand_over(chain, f"{scope.prefix}{step.id}_in", scope.pack(shape))
@@ -128,7 +127,7 @@ class _Compiler:
         item, index = Ref("item", step.id), Ref("index", step.id)
         own = [item, index] if self._reads[index] else [item]
         output = [step.result] if step.result else []
-        lane = (*scope.lane, item) if step.concurrent else scope.lane
+        lane = scope.lane + added_to_lane(step)
         inner = replace(scope, lane=lane, for_eaches=(*scope.for_eaches, step))
         leaf = self._lone_leaf(step.body)
         if leaf and output in ([], outputs_of(leaf)):
@@ -160,7 +159,7 @@ class _Compiler:
 
     def _repeat(self, step: Repeat, chain: Chain, scope: Scope) -> Scope:
         index, flag = Ref("index", step.id), f"{step.id}_stop"
-        stops = any(isinstance(inner, Stop) for inner in walk(step.body))
+        stops = contains(step.body, Stop)
         inner = replace(scope.declaring(flag), stop_flag=flag)
         if stops:
             chain.append(self._initialise(f"{scope.prefix}{flag}", {flag: False}, inner))
@@ -189,9 +188,9 @@ class _Compiler:
         return _with_loop_result(scope, step, name, unpack(shape, "")[step.result]) if step.result else scope.after()
 
     def _call(self, step: Call, chain: Chain, scope: Scope) -> Scope:
-        called, name = self._subworkflows[step.workflow], scope.prefix + step.id
+        called, name = self._called_by(step), scope.prefix + step.id
         given = {Ref("input", called.name): scope.read(step.input)}
-        inner = replace(scope, lane=(*scope.lane, step.id), prefix=f"{name}_")
+        inner = replace(scope, lane=scope.lane + added_to_lane(step), prefix=f"{name}_")
         # Inside a foreach, how an ask is addressed depends on the caller, so each call gets a copy.
         if self._options["calls"] == "shared" and not scope.for_eaches:
             given[CALLER_LANE] = inner.lane_list()
@@ -243,16 +242,8 @@ class _Compiler:
 
 def _needs(block: Block, scope: Scope, *also: Ref | None) -> list[Ref]:
     """What a nested workflow must be handed. The items of concurrent loops always go along, to make the lane."""
-    read = {*also, *scope.lane, *(ref for step in walk(block) for ref in refs_of(step))}
+    read = {*also, *(part for part in scope.lane if isinstance(part, Ref)), *refs_read(block)}
     return [ref for ref in scope.values if ref in read and ref.source != "variable"]
-
-
-def _visible_after(block: Block) -> Iterator[Ref]:
-    for step in block:
-        if isinstance(step, Parallel):
-            yield from (ref for branch in step.branches for ref in _visible_after(branch))
-        else:
-            yield from outputs_of(step) if isinstance(step, Leaf) else [Ref("output", step.id)]
 
 
 def _next_pass(scope: Scope, index: Ref) -> Scope:

@@ -3,15 +3,14 @@
 from typing import TypeAlias
 
 from loopcheck.adapters.mastra.scope import CALLER_LANE, Scope, literal
+from loopcheck_strategies.analysis import visible_outputs
 from loopcheck_strategies.workflow import Ask, Fail, Interview, Ref, Reply, Set, Stop, Task
 
 Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail
 
 
 def outputs_of(leaf: Leaf) -> list[Ref]:
-    if isinstance(leaf, Interview):
-        return [Ref("output", ask.id) for ask in leaf.body]
-    return [Ref("output", leaf.id)] if isinstance(leaf, Task | Ask) else []
+    return list(visible_outputs((leaf,)))
 
 
 def leaf_step(leaf: Leaf, scope: Scope) -> str:

@@ -27,7 +27,7 @@ class Scope:
     values: dict[Ref, str] = field(default_factory=dict)
     incoming: dict[Ref, str] = field(default_factory=dict)
     """Those that the previous entry has just output, which are read from `inputData`."""
-    lane: tuple[Ref | str, ...] = ()
+    lane: tuple[Value, ...] = ()
     variable_lanes: dict[str, int] = field(default_factory=dict)
     """For each local variable, how much of the lane it was declared in."""
     for_eaches: tuple[ForEach, ...] = ()
@@ -52,7 +52,7 @@ class Scope:
 
     def state_key(self, variable: str) -> str:
         """A run has one state, so a local variable's key starts with its lane."""
-        parts = (*self.lane[: self.variable_lanes.get(variable, 0)], variable)
+        parts = (*self.lane[: self.variable_lanes.get(variable, 0)], Const(variable))
         return literal(variable) if len(parts) == 1 else f'{self._list(parts)}.join("/")'
 
     def pack(self, shape: Shape, given: dict[Ref, str] | None = None) -> str:
@@ -72,12 +72,10 @@ class Scope:
         """After an entry whose output has this shape."""
         return replace(self, values=self.values | unpack(shape, result_of(step_id)), incoming=unpack(shape, INPUT))
 
-    def _list(self, parts: Sequence[Ref | str]) -> str:
+    def _list(self, parts: Sequence[Value]) -> str:
         return "[" + ", ".join(map(self._element, parts)) + "]"
 
-    def _element(self, part: Ref | str) -> str:
-        if isinstance(part, str):
-            return literal(part)
+    def _element(self, part: Value) -> str:
         return f"...{self.read(part)}" if part == CALLER_LANE else self.read(part)
 
 

@@ -8,7 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from loopcheck.text import printable
 from loopcheck_strategies.pseudocode import heading
-from loopcheck_strategies.workflow import Block, ForEach, If, Repeat, Step, Workflow, blocks_of
+from loopcheck_strategies.workflow import Block, ForEach, If, Repeat, Step, Workflow
 
 START: Final = "start"
 END: Final = "end"
@@ -74,7 +74,7 @@ class _Artist:
         self._marks = marks
 
     def step(self, step: Step) -> Figure:
-        blocks = blocks_of(step)
+        blocks = step.blocks
         if not blocks:
             return self.box(step.kind, step.id, heading(step))
         if len(blocks) > 1:
