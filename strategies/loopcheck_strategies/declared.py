@@ -1,18 +1,16 @@
 """Holds what users declare in Python to its type annotations, since a typo there would silently test less."""
 
-import re
 import reprlib
 from functools import cache
 from types import GenericAlias
 from typing import Annotated, Any, Final, TypeAlias, TypeVar, get_type_hints
 
 from pydantic import BeforeValidator, ConfigDict, Field, StrictInt, TypeAdapter, ValidationError
+from pydantic_core import PydanticCustomError
 
 from loopcheck_strategies.errors import InvalidValue
 
 _Item = TypeVar("_Item")
-_SUBJECT: Final = re.compile(r"^([Ii]nput|String|Value error,) ")
-_NO_STEP: Final = ("union_tag_not_found", "model_attributes_type")
 _SHORT: Final = reprlib.Repr()
 _SHORT.maxother = _SHORT.maxstring = 70
 
@@ -20,7 +18,7 @@ _SHORT.maxother = _SHORT.maxstring = 70
 def _refuse_set(value: object) -> object:
     # A set's order differs between processes, and so would the cases of a seed.
     if isinstance(value, set | frozenset):
-        raise ValueError("should be a tuple, as its order matters")
+        raise PydanticCustomError("tuple_type", "Input should be a tuple, as its order matters")
     return value
 
 
@@ -44,8 +42,7 @@ def conformed(model: type, values: dict[str, object], prefix: str) -> dict[str, 
     field, *below = first["loc"]
     # Positions say little, and a set has none. Brackets mark pydantic's own labels.
     path = [names[int(field)], *(part for part in below if isinstance(part, str) and "[" not in part)]
-    problem = "should be a step" if first["type"] in _NO_STEP else _SUBJECT.sub("", first["msg"])
-    raise InvalidValue(f"{prefix}{'.'.join(path)}: {_SHORT.repr(first['input'])} {problem}")
+    raise InvalidValue(f"{prefix}{'.'.join(path)}: {_SHORT.repr(first['input'])} is not valid. {first['msg']}")
 
 
 def conformed_attributes(instance: object, model: type) -> dict[str, Any]:

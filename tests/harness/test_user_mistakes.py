@@ -21,29 +21,62 @@ def one_ask(builder, room):
 @pytest.mark.parametrize(
     ("declare", "message"),
     [
-        (lambda: Capabilities(recorded={"tasks"}), "Capabilities.recorded: 'tasks' should be 'task', 'ask'"),
-        (lambda: Capabilities("bare"), "Capabilities.features: 'bare' should be a valid frozenset"),
+        (
+            lambda: Capabilities(recorded={"tasks"}),
+            "Capabilities.recorded: 'tasks' is not valid. Input should be 'task', 'ask'",
+        ),
+        (lambda: Capabilities("bare"), "Capabilities.features: 'bare' is not valid. Input should be a valid frozenset"),
         (lambda: Capabilities({"cold"}), "declare 'bare', 'by-id' or both"),
-        (lambda: Capabilities(options={"saver": "memory"}), "options.saver: 'memory' should be a valid tuple"),
-        (lambda: Capabilities(options={"saver": {"a"}}), "options.saver: {'a'} should be a tuple, as its order"),
+        (
+            lambda: Capabilities(options={"saver": "memory"}),
+            "options.saver: 'memory' is not valid. Input should be a valid tuple",
+        ),
+        (
+            lambda: Capabilities(options={"saver": {"a"}}),
+            "options.saver: {'a'} is not valid. Input should be a tuple, as its order",
+        ),
         (lambda: Capabilities(options={"saver": (object,)}), "not a valid JSON value"),
         (lambda: Capabilities(options={"saver": ()}), "option 'saver' has no values"),
-        (lambda: Capabilities(notes="one note"), "Capabilities.notes: 'one note' should be a valid tuple"),
-        (lambda: Capabilities(never_inside={"if": "ask"}), "never_inside.if: 'ask' should be a valid frozenset"),
-        (lambda: Capabilities(never_inside={"foreach": {"ask"}}), "'foreach' should be 'task'"),
-        (lambda: Capabilities(intended=["odd"]), "Capabilities.intended: ['odd'] should be"),
-        (lambda: StepMaker(one_ask, needs=frozenset({"indx"})), "StepMaker.needs: 'indx' should be 'task'"),
-        (lambda: StepMaker(one_ask, weight=0), "StepMaker.weight: 0 should be greater"),
+        (
+            lambda: Capabilities(notes="one note"),
+            "Capabilities.notes: 'one note' is not valid. Input should be a valid tuple",
+        ),
+        (
+            lambda: Capabilities(never_inside={"if": "ask"}),
+            "never_inside.if: 'ask' is not valid. Input should be a valid frozenset",
+        ),
+        (lambda: Capabilities(never_inside={"foreach": {"ask"}}), "'foreach' is not valid. Input should be 'task'"),
+        (lambda: Capabilities(intended=["odd"]), "Capabilities.intended: ['odd'] is not valid. Input should be"),
+        (
+            lambda: StepMaker(one_ask, needs=frozenset({"indx"})),
+            "StepMaker.needs: 'indx' is not valid. Input should be 'task'",
+        ),
+        (lambda: StepMaker(one_ask, weight=0), "StepMaker.weight: 0 is not valid. Input should be greater"),
         (lambda: StepMaker(Ask("ask1")), "should be callable"),
         (lambda: Profile().with_makers(one_ask), "should be an instance of StepMaker"),
-        (lambda: Profile().with_pool("odd", {1}), "Profile.pools.odd: {1} was not a valid JSON value"),
-        (lambda: Profile().with_pool("odd", [float("nan")]), "nan should be a finite number"),
-        (lambda: Profile(never="parallel"), "Profile.never: 'parallel' should be a valid frozenset"),
-        (lambda: Profile(max_steps=501), "Profile.max_steps: 501 should be less than or equal to 500"),
-        (lambda: Invariant("mine", "x", list, needs_any={"recrod"}), "Invariant.needs_any: 'recrod' should be"),
-        (lambda: Invariant("my own", "x", list), "Invariant.name: 'my own' should match"),
+        (
+            lambda: Profile().with_pool("odd", {1}),
+            "Profile.pools.odd: {1} is not valid. input was not a valid JSON value",
+        ),
+        (lambda: Profile().with_pool("odd", [float("nan")]), "nan is not valid. Input should be a finite number"),
+        (
+            lambda: Profile(never="parallel"),
+            "Profile.never: 'parallel' is not valid. Input should be a valid frozenset",
+        ),
+        (
+            lambda: Profile(max_steps=501),
+            "Profile.max_steps: 501 is not valid. Input should be less than or equal to 500",
+        ),
+        (
+            lambda: Invariant("mine", "x", list, needs_any={"recrod"}),
+            "Invariant.needs_any: 'recrod' is not valid. Input should be",
+        ),
+        (lambda: Invariant("my own", "x", list), "Invariant.name: 'my own' is not valid. String should match"),
         (lambda: Invariant("mine", list), "Invariant.holds_when"),
-        (lambda: Engine(faults="loop-start-rerun"), "Engine.faults: 'loop-start-rerun' should be a valid tuple"),
+        (
+            lambda: Engine(faults="loop-start-rerun"),
+            "Engine.faults: 'loop-start-rerun' is not valid. Input should be a valid tuple",
+        ),
         (lambda: run(invariants="no-restart"), "invariants must be a list"),
         (lambda: run(invariants=[Invariant("no-restart", "x", list)]), "two invariants are named 'no-restart'"),
         (lambda: run(ReferenceAdapter), "should be an instance of an Adapter"),
@@ -69,7 +102,7 @@ def test_lists_and_sets_serve_as_well_as_tuples_and_frozensets():
 def test_a_bad_attribute_of_an_adapter_is_refused(attribute, value):
     adapter = ReferenceAdapter()
     setattr(adapter, attribute, value)
-    with refused(f"ReferenceAdapter.{attribute}: {value!r} should be"):
+    with refused(f"ReferenceAdapter.{attribute}: {value!r} is not valid. Input should be"):
         run(adapter)
 
 
@@ -97,9 +130,9 @@ def test_a_bad_check_is_blamed_by_name(check, message):
     ("steps", "message"),
     [
         (lambda name: Ask(name), "mine returned bad steps: Ask("),
-        (lambda name: None, "mine returned bad steps: None should be a valid tuple"),
-        (lambda name: (name,), "should be a step"),
-        (lambda name: (Ask("first"),), "mine returned bad steps.ask.id: 'first' should match"),
+        (lambda name: None, "mine returned bad steps: None is not valid. Input should be a valid tuple"),
+        (lambda name: (name,), "is not valid. Input should be a valid dictionary or object"),
+        (lambda name: (Ask("first"),), "mine returned bad steps.ask.id: 'first' is not valid. String should match"),
         (lambda name: (Task(name, output=Const({1})),), "mine returned bad steps.task.output"),
         (lambda name: (ForEach(name, Const([1]), Ask("ask99")),), "mine returned bad steps.for_each.body"),
         (lambda name: (Task(name, (Ref("item", "each99"),)),), "a step maker of this strategy made an invalid case"),

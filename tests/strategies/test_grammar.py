@@ -99,5 +99,5 @@ def test_the_strategy_composes_with_others():
 
 
 def test_an_unknown_feature_is_refused():
-    with pytest.raises(ValueError, match="features: 'paralel' should be"):
+    with pytest.raises(ValueError, match=r"features: 'paralel' is not valid\. Input should be"):
         Capabilities(frozenset({"bare", "paralel"}))
