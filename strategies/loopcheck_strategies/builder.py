@@ -8,9 +8,8 @@ from loopcheck_strategies.capabilities import Feature
 from loopcheck_strategies.choices import Choices
 from loopcheck_strategies.declared import Count, conform
 from loopcheck_strategies.values import Json, json_type
-from loopcheck_strategies.workflow import Block, Condition, Const, Ref, Step, Subworkflow, Value
+from loopcheck_strategies.workflow import Block, Call, Condition, Const, Interview, Ref, Step, Subworkflow, Value
 
-_CONTAINERS: Final = frozenset({"for_each", "repeat", "parallel", "call", "attempt", "if"})
 _MAX_RUNS: Final = 6
 """Loops shorten so that no step runs much more often than this."""
 
@@ -105,9 +104,9 @@ class Builder:
                 fits = maker.min_room <= (room if may_nest else 1) and maker.needs <= scope.allowed
                 make = maker.make if fits else task
             # What a container yields or writes shows only if something reads it afterwards.
-            read_back = room > 4 and make is not task
+            read_back = room > 4 and make != task
             steps += make(self, room - read_back) or task(self, room)
-            if read_back and steps[-1].kind in _CONTAINERS and choices.chance(0.8):
+            if read_back and _is_container(steps[-1]) and choices.chance(0.8):
                 steps += task(self, 1)
         return tuple(steps)
 
@@ -185,6 +184,11 @@ class Builder:
             self.scope.visible.append(known)
             self.scope.writable.append(known)
         return variables
+
+
+def _is_container(step: Step) -> bool:
+    """An interview is one step to an engine, though it holds asks."""
+    return isinstance(step, Call) or (bool(step.blocks) and not isinstance(step, Interview))
 
 
 def describe(ref: Ref, values: Sequence[Json]) -> Known:

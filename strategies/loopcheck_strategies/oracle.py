@@ -1,8 +1,7 @@
 """What a workflow does when every answer is already there. It knows nothing of pausing, or of any engine."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Final, Literal, TypeAlias
+from typing import Final, Literal, TypeAlias, assert_never
 
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.values import Json, is_number, json_type, show
@@ -96,12 +95,40 @@ class _Walker:
         self.after: tuple[int, ...] = ()
         self.stopped = False
 
-    def block(self, block: Block) -> None:
+    def block(self, block: Block) -> None:  # noqa: C901 (one arm for each kind)
         self.steps_left -= len(block) or 1
         if self.steps_left < 0:
             raise InvalidCase(f"the workflow executes more than {self.max_steps:,} steps")
         for step in block:
-            _MEANINGS[step.kind](self, step)
+            match step:
+                case Task():
+                    self.task(step)
+                case Ask():
+                    self.ask(step)
+                case Set():
+                    self.set(step)
+                case Reply():
+                    self.reply(step)
+                case ForEach():
+                    self.for_each(step)
+                case Repeat():
+                    self.repeat(step)
+                case If():
+                    self.branch(step)
+                case Call():
+                    self.call(step)
+                case Parallel():
+                    self.parallel(step)
+                case Attempt():
+                    self.attempt(step)
+                case Interview():
+                    self.interview(step)
+                case Stop():
+                    self.stop(step)
+                case Fail():
+                    self.fail(step)
+                case _:
+                    assert_never(step)
 
     def value(self, value: Value) -> Json:
         return value.value if isinstance(value, Const) else self.values[value]
@@ -225,7 +252,7 @@ class _Walker:
             self.values["output", step.id] = self.values[step.result]
 
     def call(self, step: Call) -> None:
-        called = next(sub for sub in self.case.workflow.subworkflows if sub.name == step.workflow)
+        called = self.case.workflow.called_by(step)
         inner = _initial(called.variables)
         inner["input", called.name] = self.value(step.input)
         outer, lane = self.values, self.lane
@@ -240,20 +267,3 @@ class _Walker:
 
 def _initial(variables: dict[str, Json]) -> dict[tuple[str, str], Json]:
     return {("variable", name): value for name, value in variables.items()}
-
-
-_MEANINGS: Final[dict[str, Callable[[_Walker, Any], None]]] = {
-    "task": _Walker.task,
-    "ask": _Walker.ask,
-    "interview": _Walker.interview,
-    "reply": _Walker.reply,
-    "set": _Walker.set,
-    "stop": _Walker.stop,
-    "fail": _Walker.fail,
-    "attempt": _Walker.attempt,
-    "if": _Walker.branch,
-    "parallel": _Walker.parallel,
-    "for_each": _Walker.for_each,
-    "repeat": _Walker.repeat,
-    "call": _Walker.call,
-}

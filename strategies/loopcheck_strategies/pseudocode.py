@@ -1,11 +1,12 @@
 """A workflow as a few lines that a person can read."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from loopcheck_strategies.values import Json, show
 from loopcheck_strategies.workflow import (
     Ask,
+    Attempt,
     Block,
     Call,
     Condition,
@@ -13,10 +14,13 @@ from loopcheck_strategies.workflow import (
     Fail,
     ForEach,
     If,
+    Interview,
     Parallel,
     Repeat,
+    Reply,
     Set,
     Step,
+    Stop,
     Task,
     Value,
     Workflow,
@@ -72,9 +76,12 @@ def heading(step: Step) -> str:
             return f"{step.id}: repeat {'once' if step.limit == 1 else f'{step.limit} times'}{until}{result}"
         case Call():
             return f"{step.id}: call {step.workflow}({spell(step.input)})"
-        case Fail() if step.caught:
-            return f"{step.id}: fail, caught"
-    return f"{step.id}: {step.kind}"
+        case Fail():
+            return f"{step.id}: fail{', caught' if step.caught else ''}"
+        case Reply() | Stop() | Interview() | Parallel() | Attempt():
+            return f"{step.id}: {step.kind}"
+        case _:
+            assert_never(step)
 
 
 def _test(condition: Condition) -> str:

@@ -2,21 +2,26 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Final
+from typing import Final, assert_never
 
 from loopcheck_strategies.case import Move, Script
 from loopcheck_strategies.values import Json, same
 from loopcheck_strategies.workflow import (
     Ask,
+    Attempt,
     Block,
     Call,
     Const,
+    Fail,
     ForEach,
     If,
+    Interview,
     Parallel,
     Repeat,
+    Reply,
     Set,
     Step,
+    Stop,
     Task,
     Value,
 )
@@ -30,23 +35,41 @@ def without_each(items: tuple[Json, ...]) -> Iterator[tuple[Json, ...]]:
         yield items[:index] + items[index + 1 :]
 
 
+def is_dropped_if_unexecuted(step: Step) -> bool:
+    """Whether the shrinker's first, coarse pass drops the step if the oracle never executes it."""
+    match step:
+        case Task() | Ask() | Reply() | Set():
+            return True
+        case Interview() | If() | ForEach() | Repeat() | Stop() | Parallel() | Call() | Fail() | Attempt():
+            return False
+        case _:
+            assert_never(step)
+
+
 def smaller_steps(step: Step) -> Iterator[Block]:
     yield ()
-    blocks = step.blocks
-    if isinstance(step, If):
-        yield from filter(None, blocks)
-    elif blocks:
-        yield tuple(inner for block in blocks for inner in block)
-    if isinstance(step, Parallel) and len(blocks) > 2:
-        yield from ((replace(step, branches=fewer),) for fewer in without_each(blocks))
+    match step:
+        case If():
+            yield from filter(None, step.blocks)
+        case ForEach() | Repeat() | Attempt() | Interview():
+            yield step.body
+        case Parallel():
+            yield tuple(inner for branch in step.branches for inner in branch)
+            if len(step.branches) > 2:
+                yield from ((replace(step, branches=fewer),) for fewer in without_each(step.branches))
+        case Task() | Reply() | Set() | Ask() | Stop() | Call() | Fail():
+            pass
+        case _:
+            assert_never(step)
 
 
 def simpler_steps(step: Step) -> Iterator[Step]:
     match step:
         case Task():
             yield from _simpler_tasks(step)
-        case Ask() if step.options:
-            yield Ask(step.id)
+        case Ask():
+            if step.options:
+                yield Ask(step.id)
         case Set():
             yield replace(step, add=False)
             yield from (replace(step, value=value) for value in simpler_values(step.value))
@@ -59,6 +82,10 @@ def simpler_steps(step: Step) -> Iterator[Step]:
             yield from (replace(step, limit=limit) for limit in range(1, min(step.limit, 4)))
         case Call():
             yield from (replace(step, input=value) for value in simpler_values(step.input))
+        case Reply() | Interview() | If() | Stop() | Parallel() | Fail() | Attempt():
+            pass
+        case _:
+            assert_never(step)
 
 
 def simpler_values(value: Value) -> Iterator[Value]:

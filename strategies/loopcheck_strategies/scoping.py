@@ -5,19 +5,22 @@ Loading a case stops at the first breach. The shrinker ignores them and keeps th
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 from loopcheck_strategies.workflow import (
     Ask,
+    Attempt,
     Block,
     Call,
     Const,
+    Fail,
     ForEach,
     If,
     Interview,
     Parallel,
     Ref,
     Repeat,
+    Reply,
     Set,
     Step,
     Stop,
@@ -27,11 +30,11 @@ from loopcheck_strategies.workflow import (
     Workflow,
 )
 
-Report: TypeAlias = Callable[[str], None]
+OnBreach: TypeAlias = Callable[[str], None]
 _Visible: TypeAlias = set[Ref]
 
 
-def mend_scopes(workflow: Workflow, report: Report) -> Workflow:
+def mend_scopes(workflow: Workflow, report: OnBreach) -> Workflow:
     mender = _Mender(report)
     for sub in workflow.subworkflows:
         visible = {Ref("variable", name) for name in sub.variables} | {Ref("input", sub.name)}
@@ -42,7 +45,7 @@ def mend_scopes(workflow: Workflow, report: Report) -> Workflow:
 
 
 class _Mender:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: OnBreach) -> None:
         self.report = report
         self.callable: dict[str, Subworkflow] = {}
 
@@ -66,10 +69,13 @@ class _Mender:
 
     def step(self, step: Step, visible: _Visible, may_stop: bool) -> Block:
         match step:
-            case Task() | Ask():
-                mended = self.task(step, visible) if isinstance(step, Task) else step
+            case Task():
+                mended = self.task(step, visible)
                 visible.add(Ref("output", step.id))
                 return (mended,)
+            case Ask():
+                visible.add(Ref("output", step.id))
+                return (step,)
             case Set():
                 declared = self.ref(step.id, Ref("variable", step.variable), visible)
                 return (replace(step, value=self.value(step.id, step.value, visible, Const(1))),) if declared else ()
@@ -84,9 +90,18 @@ class _Mender:
                 return self.parallel(step, visible)
             case Call():
                 return self.call(step, visible)
-        inner = visible if isinstance(step, Interview) else set(visible)
-        blocks = [self.body(step.id, block, inner, may_stop=False) for block in step.blocks]
-        return (step.with_blocks(blocks),) if all(blocks) else ()
+            case Interview():
+                return self.enclosing(step, visible)
+            case Attempt():
+                return self.enclosing(step, set(visible))
+            case Reply() | Stop() | Fail():
+                return (step,)
+            case _:
+                assert_never(step)
+
+    def enclosing(self, step: Interview | Attempt, visible: _Visible) -> Block:
+        body = self.body(step.id, step.body, visible, may_stop=False)
+        return (step.with_blocks([body]),) if body else ()
 
     def task(self, step: Task, visible: _Visible) -> Task:
         reads = tuple(ref for ref in step.reads if self.ref(step.id, ref, visible))

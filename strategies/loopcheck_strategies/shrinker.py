@@ -13,6 +13,7 @@ from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.tidy import renumbered, tidy
 from loopcheck_strategies.validity import validate
+from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Block, Call, Step, Workflow
 
 DEFAULT_BUDGET: Final = 400
@@ -44,6 +45,7 @@ class _Shrinker:
         self, case: Case, still_fails: Callable[[Case], bool], capabilities: Capabilities, budget: int
     ) -> None:
         self.best = case
+        self.improved = False
         self.still_fails = still_fails
         self.capabilities = capabilities
         self.budget = budget
@@ -53,9 +55,9 @@ class _Shrinker:
         self.exhaust(self.coarse_scripts)
         self.take_first([self.without_unexecuted()])
         self.exhaust(self.halves)
-        before = None
-        while before is not self.best:
-            before = self.best
+        self.improved = True
+        while self.improved:
+            self.improved = False
             self.each_step(self.smaller)
             self.each_step(self.simpler)
             self.exhaust(self.scripts)
@@ -74,7 +76,7 @@ class _Shrinker:
                 raise StopShrinking
             self.budget -= 1
             if self.still_fails(candidate):
-                self.best = candidate
+                self.best, self.improved = candidate, True
                 return True
         return False
 
@@ -105,7 +107,7 @@ class _Shrinker:
             executed |= {step.id for step, _ in expected.effects}
 
         def prune(step: Step) -> Block:
-            return (step,) if step.id in executed or step.kind not in ("task", "ask", "reply", "set") else ()
+            return () if step.id not in executed and reductions.is_dropped_if_unexecuted(step) else (step,)
 
         return self.with_workflow(rewrite(self.best.workflow, prune))
 
@@ -122,8 +124,8 @@ class _Shrinker:
         for steps in reductions.smaller_steps(step):
             yield self.with_workflow(substitute(workflow, step.id, steps))
         if isinstance(step, Call):
-            called = next(sub for sub in workflow.subworkflows if sub.name == step.workflow)
-            yield self.with_workflow(_declare(substitute(workflow, step.id, called.body), called.name))
+            called = workflow.called_by(step)
+            yield self.with_workflow(_declare(substitute(workflow, step.id, called.body), called.variables))
 
     def simpler(self, step: Step) -> Iterator[Case]:
         for simpler in reductions.simpler_steps(step):
@@ -146,12 +148,11 @@ class _Shrinker:
             for name, value in sub.variables.items():
                 changed += (replace(sub, variables={**sub.variables, name: v}) for v in reductions.simpler_json(value))
             for new in changed:
-                subworkflows = tuple(new if old is sub else old for old in workflow.subworkflows)
+                subworkflows = tuple(new if old.name == sub.name else old for old in workflow.subworkflows)
                 yield self.with_workflow(replace(workflow, subworkflows=subworkflows))
 
 
-def _declare(workflow: Workflow, inlined: str) -> Workflow:
+def _declare(workflow: Workflow, variables: dict[str, Json]) -> Workflow:
     """Offer an inlined sub-workflow's variables everywhere. Tidying keeps them only where they are used."""
-    variables = next(sub.variables for sub in workflow.subworkflows if sub.name == inlined)
     subworkflows = tuple(replace(sub, variables=sub.variables | variables) for sub in workflow.subworkflows)
     return Workflow(workflow.body, workflow.variables | variables, subworkflows)

@@ -1,6 +1,7 @@
 """Which features a case uses, and whether an engine has them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import assert_never
 
 from loopcheck_strategies.analysis import has_own_stop
 from loopcheck_strategies.capabilities import Capabilities, Feature
@@ -9,15 +10,21 @@ from loopcheck_strategies.oracle import Expected
 from loopcheck_strategies.values import Json, json_type, show
 from loopcheck_strategies.workflow import (
     Ask,
+    Attempt,
     Block,
     Call,
     Const,
     Fail,
     ForEach,
+    If,
+    Interview,
+    Parallel,
     Ref,
     Repeat,
+    Reply,
     Set,
     Step,
+    Stop,
     Subworkflow,
     Task,
     Workflow,
@@ -27,14 +34,16 @@ from loopcheck_strategies.workflow import (
 def features_of(step: Step) -> tuple[Feature, ...]:
     """The features that the step itself needs."""
     match step:
-        case Ask() if step.options:
-            return ("ask", "select")
-        case Set() if step.add:
-            return ("set", "add")
-        case Fail() if step.caught:
-            return ("caught-fail",)
-        case Repeat() if step.result:
-            return ("repeat", "last-result")
+        case Task() | Reply() | Interview() | If() | Stop() | Parallel() | Call() | Attempt():
+            return (step.kind,)
+        case Ask():
+            return ("ask", "select") if step.options else ("ask",)
+        case Set():
+            return ("set", "add") if step.add else ("set",)
+        case Fail():
+            return ("caught-fail",) if step.caught else ("fail",)
+        case Repeat():
+            return ("repeat", "last-result") if step.result else ("repeat",)
         case ForEach():
             used: dict[Feature, bool] = {
                 "for_each": True,
@@ -44,7 +53,8 @@ def features_of(step: Step) -> tuple[Feature, ...]:
                 "dynamic-items": isinstance(step.items, Ref),
             }
             return tuple(feature for feature, is_used in used.items() if is_used)
-    return (step.kind,)
+        case _:
+            assert_never(step)
 
 
 def features_within(subworkflows: Sequence[Subworkflow]) -> dict[str, frozenset[Feature]]:
@@ -140,10 +150,10 @@ def constants(workflow: Workflow) -> Iterator[Json]:
         yield from sub.variables.values()
     for step in workflow.steps():
         match step:
-            case (
-                Task(output=Const(value))
-                | Set(value=Const(value))
-                | ForEach(items=Const(value))
-                | Call(input=Const(value))
-            ):
-                yield value
+            case Task(output=value) | Set(value=value) | ForEach(items=value) | Call(input=value):
+                if isinstance(value, Const):
+                    yield value.value
+            case Reply() | Ask() | Interview() | If() | Repeat() | Stop() | Parallel() | Fail() | Attempt():
+                pass
+            case _:
+                assert_never(step)

@@ -1,7 +1,7 @@
 """Whether a case has exactly one right result."""
 
 from collections import Counter
-from typing import Final, NoReturn
+from typing import Final, NoReturn, assert_never
 
 from loopcheck_strategies.analysis import variables_read, variables_written
 from loopcheck_strategies.case import Case, InvalidCase
@@ -9,11 +9,20 @@ from loopcheck_strategies.scoping import mend_scopes
 from loopcheck_strategies.values import show
 from loopcheck_strategies.workflow import (
     Ask,
+    Attempt,
     Block,
     Call,
     Const,
+    Fail,
     ForEach,
+    If,
+    Interview,
     Parallel,
+    Repeat,
+    Reply,
+    Set,
+    Stop,
+    Task,
     Workflow,
 )
 
@@ -28,12 +37,17 @@ def validate(case: Case) -> None:
     mend_scopes(workflow, _refuse)
     asks = {}
     for step in workflow.steps():
-        if isinstance(step, Ask):
-            asks[step.id] = step
-        elif isinstance(step, Parallel):
-            _check_branches(step)
-        elif isinstance(step, ForEach):
-            _check_for_each(step)
+        match step:
+            case Ask():
+                asks[step.id] = step
+            case Parallel():
+                _check_branches(step)
+            case ForEach():
+                _check_for_each(step)
+            case Task() | Reply() | Set() | Interview() | If() | Repeat() | Stop() | Call() | Fail() | Attempt():
+                pass
+            case _:
+                assert_never(step)
     for name, answers in case.script.answers.items():
         if name not in asks:
             _refuse(f"the script answers {name}, which is not an ask")

@@ -46,6 +46,7 @@ class ReferenceAdapter(Adapter):
         self._latest: _Loaded | None = None
 
     def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
+        # Every cold resume opens the same workflow again. Equality would not do here, since 1 == 1.0 == True.
         loaded = self._latest
         if loaded is None or loaded.workflow is not workflow or loaded.options != options:
             loaded = self._latest = _load(workflow, options)

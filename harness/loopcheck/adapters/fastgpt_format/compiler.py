@@ -5,14 +5,14 @@ the step's id. Further nodes end in a word, as `loop1_start` does, so they never
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Final
+from typing import Final, assert_never
 
 from loopcheck.adapters.fastgpt_format import nodes
 from loopcheck.adapters.fastgpt_format.graph import Exits, Graph, branch
 from loopcheck.adapters.fastgpt_format.messages import FORM_FIELD, LANE_SEPARATOR, check_lane_items
 from loopcheck.adapters.fastgpt_format.nodes import VARIABLES, Document, Reference, literal, outputs, referring
+from loopcheck.errors import AdapterError
 from loopcheck_strategies import workflow as steps
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Block, Const, Ref, Subworkflow, Value, Workflow
@@ -79,8 +79,39 @@ class Compiler(ABC):
 
     def block(self, block: Block, after: Exits) -> Exits:
         for step in block:
-            after = self.task(step, after) if step.kind == "task" else _STEPS[step.kind](self, step, after)
+            after = self._step(step, after)
         return after
+
+    def _step(self, step: steps.Step, after: Exits) -> Exits:
+        match step:
+            case steps.Task():
+                return self.task(step, after)
+            case steps.Ask():
+                return self._ask(step, after)
+            case steps.Set():
+                return self._set(step, after)
+            case steps.Reply():
+                return self._reply(step, after)
+            case steps.ForEach():
+                return self._for_each(step, after)
+            case steps.Repeat():
+                return self._repeat(step, after)
+            case steps.If():
+                return self._if(step, after)
+            case steps.Call():
+                return self._call(step, after)
+            case steps.Parallel():
+                return self._parallel(step, after)
+            case steps.Attempt():
+                return self._attempt(step, after)
+            case steps.Stop():
+                return self._stop(step, after)
+            case steps.Fail():
+                return self._fail(step, after)
+            case steps.Interview():
+                raise AdapterError(f"FastGPT has no node for the interview {step.id}")
+            case _:
+                assert_never(step)
 
     def reference(self, ref: Ref) -> Reference:
         source, name = ref
@@ -266,19 +297,6 @@ class Compiler(ABC):
 
 def _fits_a_cycle(step: steps.Repeat) -> bool:
     """On a cycle FastGPT's joins do not wait, and there is neither a break nor a loop output."""
-    return step.result is None and not any(inner.kind in ("if", "parallel", "stop") for inner in step.body)
-
-
-_STEPS: Final[dict[str, Callable[[Compiler, Any, Exits], Exits]]] = {
-    "reply": Compiler._reply,
-    "set": Compiler._set,
-    "ask": Compiler._ask,
-    "stop": Compiler._stop,
-    "fail": Compiler._fail,
-    "if": Compiler._if,
-    "parallel": Compiler._parallel,
-    "for_each": Compiler._for_each,
-    "repeat": Compiler._repeat,
-    "attempt": Compiler._attempt,
-    "call": Compiler._call,
-}
+    return step.result is None and not any(
+        isinstance(inner, steps.If | steps.Parallel | steps.Stop) for inner in step.body
+    )
