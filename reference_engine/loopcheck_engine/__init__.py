@@ -6,7 +6,7 @@ from .errors import AnswerError, NodeError, SnapshotError, WorkflowError
 from .loader import load
 from .nodes.services import NodeKind, StandIn, typed_outputs
 from .pausing.asks import Ask, Wrapper
-from .program import Node, Output, Program
+from .program import Node, NodeOutput, Program
 from .rows import Entry
 from .values import MISSING
 
@@ -21,7 +21,7 @@ __all__ = [
     "Node",
     "NodeError",
     "NodeKind",
-    "Output",
+    "NodeOutput",
     "Program",
     "SnapshotError",
     "StandIn",

@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from .errors import AnswerError
-from .frame import Request
+from .frame import RequestState
 from .pausing.asks import Ask
 from .pausing.pending_variables import uncommitted
 from .pausing.snapshot import State
 from .program import Json
-from .rows import Entry, Record, fold, read_row, split
+from .rows import Entry, RowLog, fold, read_row, split
 from .values import stringify
 from .variables import present
 
@@ -36,7 +36,7 @@ class Turn:
     error: str | None
     points: float
     seconds: float
-    _record: Record = field(repr=False)
+    _record: RowLog = field(repr=False)
     _state: State = field(repr=False)
 
     @property
@@ -68,7 +68,7 @@ class Turn:
 class Chat:
     """Made by `Engine.chat` or `Engine.restore`. A request that raises leaves the chat as it was."""
 
-    def __init__(self, engine: Engine, state: State, record: Record) -> None:
+    def __init__(self, engine: Engine, state: State, record: RowLog) -> None:
         self.engine = engine
         self._state = state
         self._record = record
@@ -114,7 +114,7 @@ class Chat:
 
     def _request(self, text: str, answers: Mapping[str, str], variables: Mapping[str, Any] | None) -> Turn:
         engine, layer = self.engine, self.engine.seams.chat
-        request = Request(engine, self._state["serial"], answers)
+        request = RequestState(engine, self._state["serial"], answers)
         started = engine.clock()
         frame = layer.run(request, self._state, text, variables or {})
         state = layer.conclude(frame, self._state)

@@ -9,7 +9,7 @@ from .declarations import declared_variables, read_nodes, read_variables
 from .errors import WorkflowError
 from .nodes import conditions, services, simple, updates
 from .plans import AskPlan, BodyPlan, CallPlan, LoopRunPlan, ParallelPlan
-from .program import CALL_KINDS, CATCH, ONWARD, START_KIND_OF, Json, Node, Step, Workflow
+from .program import CALL_KINDS, CATCH, ONWARD, START_KIND_OF, App, Json, Node, NodeAction
 from .references import Linker
 from .shapes import expect, objects, optional
 from .values import MISSING
@@ -17,7 +17,7 @@ from .values import MISSING
 MAX_CONTAINER_NESTING = 64
 
 _ENTRY_KINDS = ("workflowStart", "pluginInput")
-_STEPS: dict[str, Callable[[Node, Linker], Step]] = {
+_STEPS: dict[str, Callable[[Node, Linker], NodeAction]] = {
     **dict.fromkeys(("userGuide", "pluginConfig", "systemConfig", "comment", "emptyNode"), simple.nothing),
     "workflowStart": simple.start,
     "loopRunStart": simple.start,
@@ -42,7 +42,7 @@ _PLANS: dict[str, Callable[[Node, Linker], object]] = {
 }
 
 
-def compile_workflow(raw: Json, app_ids: Container[str], strict: bool) -> tuple[Workflow, bytes, list[str]]:
+def compile_workflow(raw: Json, app_ids: Container[str], strict: bool) -> tuple[App, bytes, list[str]]:
     """Gives the workflow, the content that identifies it, and warnings."""
     raw_nodes = objects(expect(raw["nodes"], list, "nodes"), "nodes")
     raw_edges = objects(raw.get("edges"), "edges")
@@ -61,7 +61,7 @@ def compile_workflow(raw: Json, app_ids: Container[str], strict: bool) -> tuple[
         except WorkflowError as error:
             raise WorkflowError(f"node {node.id!r}: {error}") from None
     _wire(nodes, raw_edges, linker.warnings)
-    return Workflow(nodes, _entries(nodes), variables, dict.fromkeys(variables, MISSING)), content, linker.warnings
+    return App(nodes, _entries(nodes), variables, dict.fromkeys(variables, MISSING)), content, linker.warnings
 
 
 def _content(nodes: dict[str, Node], raw_edges: list[Json], raw_variables: list[Json]) -> bytes:

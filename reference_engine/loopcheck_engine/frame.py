@@ -6,16 +6,16 @@ from collections import deque
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from .program import Json, Node, Workflow
+from .program import App, Json, Node
 from .values import MISSING
 
 if TYPE_CHECKING:
     from .engine import Engine
     from .pausing.snapshot import Pause
-    from .rows import Record
+    from .rows import RowLog
 
 
-class Request:
+class RequestState:
     """What every level of one request shares."""
 
     __slots__ = ("__weakref__", "answers", "engine", "error", "halted", "record", "replies", "serial")
@@ -25,7 +25,7 @@ class Request:
         self.serial = serial
         self.answers = answers
         self.replies: list[str] = []
-        self.record: Record = []
+        self.record: RowLog = []
         self.error: str | None = None
         # The message of the limit that ended the run.
         self.halted: str | None = None
@@ -36,12 +36,14 @@ class Request:
         return self.serial
 
 
-class Scope:
+class ValueScope:
     """The values that a level sees. A body's scope holds back its changes to the outside until `commit`."""
 
     __slots__ = ("changed_outputs", "changed_variables", "outputs", "owner", "parent", "system", "variables")
 
-    def __init__(self, variables: Json, system: Json, parent: Scope | None = None, owner: Node | None = None) -> None:
+    def __init__(
+        self, variables: Json, system: Json, parent: ValueScope | None = None, owner: Node | None = None
+    ) -> None:
         self.variables = variables
         self.system = system
         self.parent = parent
@@ -50,11 +52,11 @@ class Scope:
         self.changed_variables: Json = {}
         self.changed_outputs: Json = {}
 
-    def isolated(self, owner: Node) -> Scope:
-        return Scope(self.variables.copy(), self.system, self, owner)
+    def isolated(self, owner: Node) -> ValueScope:
+        return ValueScope(self.variables.copy(), self.system, self, owner)
 
     def read(self, slot: str) -> Any:
-        scope: Scope | None = self
+        scope: ValueScope | None = self
         while scope is not None:
             if slot in scope.outputs:
                 return scope.outputs[slot]
@@ -114,7 +116,12 @@ class Frame:
     )
 
     def __init__(
-        self, request: Request, workflow: Workflow, scope: Scope, parent: Frame | None = None, node: Node | None = None
+        self,
+        request: RequestState,
+        workflow: App,
+        scope: ValueScope,
+        parent: Frame | None = None,
+        node: Node | None = None,
     ) -> None:
         self.request = request
         self.workflow = workflow
@@ -145,7 +152,7 @@ class Frame:
         # Empty until the level's end node has run; then it holds that node's value.
         self.result: list[Any] = []
 
-    def body(self, node: Node, scope: Scope) -> Frame:
+    def body(self, node: Node, scope: ValueScope) -> Frame:
         return Frame(self.request, self.workflow, scope, self, node)
 
     def restart(self, iteration: int, row: int, given: Json) -> None:

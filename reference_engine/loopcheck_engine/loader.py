@@ -7,7 +7,7 @@ from typing import Any
 from .collector import uncollected
 from .compiler import compile_workflow
 from .errors import WorkflowError
-from .program import Json, Program, Workflow
+from .program import App, Json, Program
 from .shapes import expect, optional
 
 MAX_BYTES = 50_000_000
@@ -24,7 +24,7 @@ def load(source: bytes | str | Json, *, strict: bool = True) -> Program:
     warnings: list[str] = []
     digest = hashlib.blake2b(digest_size=8)
 
-    def build(raw: Any, place: str) -> Workflow:
+    def build(raw: Any, place: str) -> App:
         try:
             workflow, content, remarks = compile_workflow(_unwrap(raw), apps, strict)
         except WorkflowError as error:

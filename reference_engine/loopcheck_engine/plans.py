@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from .errors import WorkflowError
-from .frame import Scope
+from .frame import ValueScope
 from .program import VARIABLES, Getter, Json, Node
 from .references import Linker, is_pair
 from .shapes import expect, objects, optional
@@ -87,4 +87,4 @@ class CallPlan:
     type = "childrenInteractive"
 
     def __init__(self, node: Node, linker: Linker) -> None:
-        self.arguments: Callable[[Scope], Json] = linker.inputs(node)
+        self.arguments: Callable[[ValueScope], Json] = linker.inputs(node)

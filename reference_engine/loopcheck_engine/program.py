@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .values import MISSING
 
 if TYPE_CHECKING:
-    from .frame import Frame, Scope
+    from .frame import Frame, ValueScope
 
 Json = dict[str, Any]
-Getter = Callable[["Scope"], Any]
+Getter = Callable[["ValueScope"], Any]
 # Runs a node that cannot pause. Gives the branch taken, the points spent and the fields of the node's row.
-Step = Callable[["Frame"], tuple[str, float, Json | None]]
+NodeAction = Callable[["Frame"], tuple[str, float, Json | None]]
 
 VARIABLES = "VARIABLE_NODE_ID"
 
@@ -29,7 +29,7 @@ CALL_KINDS = frozenset({"appModule", "pluginModule"})
 START_KIND_OF = {"loopRun": "loopRunStart", "loop": "loopStart", "parallelRun": "loopStart"}
 
 
-class Output(NamedTuple):
+class NodeOutput(NamedTuple):
     id: str
     key: str
     value_type: str
@@ -75,7 +75,7 @@ class Node:
         # Set if one ordinary edge is both the only way out of this node and the only way into the next.
         self.successor: Node | None = None
         self.container: Node | None = None
-        self.step: Step | None = None
+        self.step: NodeAction | None = None
         # For a node that can pause, which has no step: what its handler needs.
         self.plan: Any = None
 
@@ -83,9 +83,9 @@ class Node:
         return f"<{self.kind} {self.id!r}>"
 
     @property
-    def outputs(self) -> list[Output]:
+    def outputs(self) -> list[NodeOutput]:
         return [
-            Output(output_id, output["key"], output.get("valueType") or "", output.get("type", ""))
+            NodeOutput(output_id, output["key"], output.get("valueType") or "", output.get("type", ""))
             for output_id, output in self.declared_outputs.items()
         ]
 
@@ -104,7 +104,7 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True)
-class Workflow:
+class App:
     """One graph: the main workflow or a child app."""
 
     nodes: Mapping[str, Node]
@@ -122,8 +122,8 @@ class Workflow:
 
 @dataclass(frozen=True, slots=True)
 class Program:
-    main: Workflow
-    apps: Mapping[str, Workflow]
+    main: App
+    apps: Mapping[str, App]
     fingerprint: str
     warnings: tuple[str, ...]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from .conversion import UNTYPED, cast, coerce
 from .errors import WorkflowError
-from .frame import Scope
+from .frame import ValueScope
 from .program import VARIABLES, Getter, Json, Node, Variable
 from .templates import compile_template
 from .values import MISSING, to_number
@@ -76,7 +76,7 @@ class Linker:
     def getters(self, node: Node) -> list[tuple[str, Getter]]:
         return [(key, self.input(node, key)) for key in node.inputs]
 
-    def inputs(self, node: Node) -> Callable[[Scope], Json]:
+    def inputs(self, node: Node) -> Callable[[ValueScope], Json]:
         """All inputs by key. The missing ones are left out."""
         getters = self.getters(node)
         return lambda scope: {key: value for key, getter in getters if (value := getter(scope)) is not MISSING}
@@ -114,7 +114,7 @@ class Linker:
             return constant(MISSING)
         slot = target.slots[output["key"]]
 
-        def read(scope: Scope) -> Any:
+        def read(scope: ValueScope) -> Any:
             return scope.outputs[slot] if slot in scope.outputs else scope.read(slot)
 
         self.slot_read_by[read] = slot
@@ -147,7 +147,7 @@ def _variable(key: str) -> Getter:
 
 
 def _flattened(getters: list[Getter]) -> Getter:
-    def read(scope: Scope) -> list[Any]:
+    def read(scope: ValueScope) -> list[Any]:
         values: list[Any] = []
         for getter in getters:
             value = getter(scope)

@@ -10,15 +10,15 @@ from .program import Json
 # A node's id, kind and name.
 Label = tuple[str, str, str]
 # An error's message, and whether the node caught it.
-Failure = tuple[str, bool]
+RowError = tuple[str, bool]
 # id, parent id, label, iteration, seconds, points, failure, fields. Seconds and points are increments.
 # Only a row that can have children or span requests needs an id; only a wrapper has an iteration.
-Row = tuple[int | None, int | None, Label, int | None, float, float, Failure | None, Json | None]
+Row = tuple[int | None, int | None, Label, int | None, float, float, RowError | None, Json | None]
 # Rows laid end to end. One flat list keeps a long run from slowing down: the cycle collector would rescan tuples.
-Record = list[Any]
+RowLog = list[Any]
 
 
-def split(record: Record) -> Iterator[Row]:
+def split(record: RowLog) -> Iterator[Row]:
     cells = iter(record)
     return zip(cells, cells, cells, cells, cells, cells, cells, cells, strict=True)
 

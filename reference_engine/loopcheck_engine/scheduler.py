@@ -17,7 +17,7 @@ NOTHING_PASSED: frozenset[str] = frozenset()
 
 
 @dataclass(slots=True)
-class Outcome:
+class Visit:
     """How a visit to a node that can pause has ended, for this request."""
 
     row: int | None
@@ -90,10 +90,10 @@ def _halt(frame: Frame, node: Node, message: str, started: float) -> None:
 
 
 def _fail(frame: Frame, node: Node, error: NodeError, started: float) -> None:
-    settle(frame, node, Outcome(frame.request.new_id(), error.points, error=error.message), started)
+    settle(frame, node, Visit(frame.request.new_id(), error.points, error=error.message), started)
 
 
-def settle(frame: Frame, node: Node, outcome: Outcome, started: float) -> None:
+def settle(frame: Frame, node: Node, outcome: Visit, started: float) -> None:
     """Record an outcome, and go on from the node unless it has paused."""
     request = frame.request
     error = request.halted or outcome.error

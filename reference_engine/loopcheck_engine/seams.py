@@ -13,15 +13,15 @@ from .pausing.old_loop import OldLoops
 from .pausing.parallel_run import ParallelRuns
 from .pausing.storage import Storage
 from .program import Node
-from .scheduler import Outcome
+from .scheduler import Visit
 
 
 class Handler(Protocol):
     """Runs a kind of node that can pause."""
 
-    def start(self, frame: Frame, node: Node) -> Outcome: ...
+    def start(self, frame: Frame, node: Node) -> Visit: ...
 
-    def resume(self, frame: Frame, node: Node, pause: Any) -> Outcome: ...
+    def resume(self, frame: Frame, node: Node, pause: Any) -> Visit: ...
 
 
 @dataclass

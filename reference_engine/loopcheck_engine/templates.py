@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from .errors import NodeError
-from .frame import Scope
+from .frame import ValueScope
 from .program import Getter
 from .values import render
 
@@ -31,7 +31,7 @@ def compile_template(text: str, names: Placeholders) -> Getter:
         for node_id, output_id, key, literal in zip(rest[::4], rest[1::4], rest[2::4], rest[3::4], strict=True)
     ]
 
-    def expand(scope: Scope) -> str:
+    def expand(scope: ValueScope) -> str:
         result = head
         for getter, literal in parts:
             value = getter(scope)
@@ -52,7 +52,7 @@ def fill_variables(text: str, value_of: Callable[[str], Any]) -> str:
     return text
 
 
-def _expand_repeatedly(text: str, scope: Scope, names: Placeholders) -> str:
+def _expand_repeatedly(text: str, scope: ValueScope, names: Placeholders) -> str:
     """As in FastGPT, a further round needs a `{{$`, so a `{{key}}` alone in an output stays as it is."""
     for _ in range(MAX_ROUNDS):
         filled = fill_variables(text, lambda key: names.variable_placeholder(key)(scope))

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from .conversion import coerce
-from .program import Json, Workflow
+from .program import App, Json
 from .values import MISSING
 
 
-def requested_variables(workflow: Workflow, requested: Mapping[str, Any]) -> Json:
+def requested_variables(workflow: App, requested: Mapping[str, Any]) -> Json:
     """The declared variables that a request gives, by label or else by key."""
     values = {}
     for key, label, value_type, _ in workflow.variables.values():
@@ -17,7 +17,7 @@ def requested_variables(workflow: Workflow, requested: Mapping[str, Any]) -> Jso
     return values
 
 
-def initial_variables(workflow: Workflow, stored: Json, requested: Mapping[str, Any]) -> Json:
+def initial_variables(workflow: App, stored: Json, requested: Mapping[str, Any]) -> Json:
     """The variables of a new run. Stored values of undeclared keys are left behind."""
     values = {key: stored.get(key, variable.default) for key, variable in workflow.variables.items()}
     return values | requested_variables(workflow, requested) if requested else values

@@ -15,7 +15,7 @@ _MAX_RUNS: Final = 6
 
 
 @dataclass(slots=True)
-class Known:
+class KnownRef:
     """A reference in scope, and what is certain about its value."""
 
     ref: Ref
@@ -25,9 +25,9 @@ class Known:
 
 
 @dataclass(slots=True)
-class Scope:
-    visible: list[Known]
-    writable: list[Known]
+class BuilderScope:
+    visible: list[KnownRef]
+    writable: list[KnownRef]
     allowed: frozenset[Feature]
     may_stop: bool = False
     runs: int = 1
@@ -62,7 +62,7 @@ class Builder:
     ) -> None:
         """`makers` holds each maker as many times as its weight."""
         self.choices = choices
-        self.scope = Scope([], [], features)
+        self.scope = BuilderScope([], [], features)
         self.answers: dict[str, tuple[Json, ...]] = {}
         self.subworkflows: list[Subworkflow] = []
         self.initial: dict[str, Json] = {}
@@ -116,7 +116,7 @@ class Builder:
         fitting = [maker for maker in self._makers if 1 < maker.min_room <= room and maker.needs <= allowed]
         return self.choices.pick(fitting).make(self, room) if fitting and self.may_nest else ()
 
-    def enter(self, *containers: Feature, may_stop: bool = False, runs: int = 1) -> Scope:
+    def enter(self, *containers: Feature, may_stop: bool = False, runs: int = 1) -> BuilderScope:
         """Open the scope of a container's body, and return the outer one, which the caller puts back."""
         outer = self.scope
         allowed = outer.allowed
@@ -124,7 +124,9 @@ class Builder:
             if banned := self._banned_inside.get(container):
                 allowed -= banned - {"stop"}
                 may_stop = may_stop and "stop" not in banned
-        self.scope = Scope(outer.visible.copy(), outer.writable, allowed, may_stop, outer.runs * runs, outer.depth + 1)
+        self.scope = BuilderScope(
+            outer.visible.copy(), outer.writable, allowed, may_stop, outer.runs * runs, outer.depth + 1
+        )
         return outer
 
     def passes(self) -> int:
@@ -156,7 +158,7 @@ class Builder:
             return self.recent(self.scope.visible).ref
         return Const(self.constant())
 
-    def recent(self, known: Sequence[Known]) -> Known:
+    def recent(self, known: Sequence[KnownRef]) -> KnownRef:
         """One of them, most likely from the end."""
         return self.choices.pick(known[-2:] if self.choices.chance(0.6) else known)
 
@@ -173,7 +175,7 @@ class Builder:
         variables: dict[str, Json] = {}
         initial: Json
         for _ in range(1 + self.choices.below(2) if "set" in allowed else 0):
-            known = Known(Ref("variable", self.name("var")))
+            known = KnownRef(Ref("variable", self.name("var")))
             if "dynamic-items" in allowed and self.choices.chance(0.5):
                 known.shape, initial = "list", self.items(2)
             elif "add" in allowed and self.choices.chance(0.7):
@@ -191,12 +193,12 @@ def _is_container(step: Step) -> bool:
     return isinstance(step, Call) or (bool(step.blocks) and not isinstance(step, Interview))
 
 
-def describe(ref: Ref, values: Sequence[Json]) -> Known:
+def describe(ref: Ref, values: Sequence[Json]) -> KnownRef:
     """What is certain about a reference that takes only these values."""
     kinds = set(map(type, values))
     if kinds == {int}:
-        return Known(ref, "number", values)
+        return KnownRef(ref, "number", values)
     # Engines trim or expand some texts before they compare them.
     if kinds == {str} and "".join(values).isalnum() and all(values):
-        return Known(ref, "text", values)
-    return Known(ref)
+        return KnownRef(ref, "text", values)
+    return KnownRef(ref)

@@ -73,12 +73,12 @@ def expect(case: Case, run: int = 0, *, max_steps: int = MAX_EXECUTED_STEPS) -> 
     walker = _Walker(case, run, max_steps)
     try:
         walker.block(case.workflow.body)
-    except _Failure:
+    except _UncaughtFail:
         walker.expected.status = "failed"
     return walker.expected
 
 
-class _Failure(Exception):
+class _UncaughtFail(Exception):
     pass
 
 
@@ -182,13 +182,13 @@ class _Walker:
     def fail(self, step: Fail) -> None:
         self.expected.effects.append((step, self.path))
         if not step.caught:
-            raise _Failure
+            raise _UncaughtFail
 
     def attempt(self, step: Attempt) -> None:
         before = dict(self.values)
         try:
             self.block(step.body)
-        except _Failure:
+        except _UncaughtFail:
             self.values = before
 
     def branch(self, step: If) -> None:

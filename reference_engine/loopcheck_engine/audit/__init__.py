@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from ..faults import FASTGPT_DEFECTS
 from ..program import Json, Program
-from .blame import Finding, blame
-from .fields import Field
-from .search import Coverage, Search
+from .blame import Divergence, blame
+from .fields import FormField
+from .search import ConversationSearch, Explored
 
-__all__ = ["Audit", "Coverage", "Finding", "audit"]
+__all__ = ["Audit", "Divergence", "Explored", "audit"]
 
 BUDGET = 400_000
 _LATER_BUDGET = 50_000  # the verdict is known by then
@@ -17,19 +17,19 @@ _LATER_BUDGET = 50_000  # the verdict is known by then
 
 @dataclass(frozen=True, slots=True)
 class Audit:
-    findings: list[Finding]
+    findings: list[Divergence]
     """The first is the shortest conversation that FastGPT gets wrong. Each later one is for other defects."""
-    coverage: Coverage
+    coverage: Explored
     """Of the last search, which found nothing more."""
 
 
-def audit(program: Program, fields: Sequence[Field] = (), variables: Json | None = None) -> Audit:
+def audit(program: Program, fields: Sequence[FormField] = (), variables: Json | None = None) -> Audit:
     """`fields` are filled in before the first message, except those that `variables` fixes."""
-    findings: list[Finding] = []
+    findings: list[Divergence] = []
     suspects = list(FASTGPT_DEFECTS)
     while True:
         faults = [FASTGPT_DEFECTS[defect] for defect in suspects]
-        search = Search(program, fields, variables or {}, faults, _LATER_BUDGET if findings else BUDGET)
+        search = ConversationSearch(program, fields, variables or {}, faults, _LATER_BUDGET if findings else BUDGET)
         messages = search.shortest()
         if messages is None:
             return Audit(findings, search.coverage)

@@ -20,7 +20,7 @@ _LOOP_DEFECTS = ("F4", "F5", "F7")
 
 
 @dataclass(frozen=True, slots=True)
-class Finding:
+class Divergence:
     defects: tuple[str, ...]
     """Keys of `FASTGPT_DEFECTS`. There are several only if the difference needs them all."""
     node: str
@@ -35,7 +35,7 @@ class Finding:
     """The defects of earlier findings, which were switched off for this one."""
 
 
-def blame(program: Program, messages: tuple[Message, ...], suspects: Sequence[str]) -> Finding:
+def blame(program: Program, messages: tuple[Message, ...], suspects: Sequence[str]) -> Divergence:
     defects = list(suspects)
     for defect in reversed(suspects):
         others = [other for other in defects if other != defect]
@@ -51,7 +51,7 @@ def blame(program: Program, messages: tuple[Message, ...], suspects: Sequence[st
     node = _container(messages, defects) or _parting(exchanges, defects) or (right + wrong)[0].subject
     lost = _lost(program, exchanges, node) if "F1" in defects else {}
     hidden_by = tuple(defect for defect in FASTGPT_DEFECTS if defect not in suspects)
-    return Finding(tuple(defects), node, messages[: len(exchanges)], right, wrong, lost, hidden_by)
+    return Divergence(tuple(defects), node, messages[: len(exchanges)], right, wrong, lost, hidden_by)
 
 
 def _replay(program: Program, messages: Sequence[Message], defects: Sequence[str]) -> list[Exchange]:

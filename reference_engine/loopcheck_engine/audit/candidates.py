@@ -8,12 +8,12 @@ from ..conversion import coerce
 from ..nodes.services import StandIn, typed_outputs
 from ..pausing.asks import Ask
 from ..program import VARIABLES, Json, Node
-from .fields import Field, read_field
+from .fields import FormField, read_field
 from .hints import Hints, Place, place_of
 
 T = TypeVar("T")
 
-Result = StandIn | None
+ServiceResult = StandIn | None
 """What a service gives, or None if it fails."""
 
 _PLAIN_MESSAGE = "hello"
@@ -21,7 +21,7 @@ _FALSY: Json = {"string": "", "number": 0, "boolean": False, "object": {}}
 _PLAIN: Json = {"string": "text", "number": 1, "boolean": True, "object": {"key": "text"}}
 
 
-def openings(start: Node, fields: Sequence[Field], hints: Hints) -> list[tuple[str, Json]]:
+def openings(start: Node, fields: Sequence[FormField], hints: Hints) -> list[tuple[str, Json]]:
     """First messages, each with its variables."""
     messages = _distinct([_PLAIN_MESSAGE, *hints.texts((start.id, "userChatInput"))])
     places = [place_of(start, field.key) if field.key in start.inputs else (VARIABLES, field.key) for field in fields]
@@ -36,7 +36,7 @@ def answers(ask: Ask, node: Node, hints: Hints) -> list[str]:
     return [json.dumps(form, ensure_ascii=False) for form in _forms(values)]
 
 
-def unusual_results(node: Node, hints: Hints) -> list[Result]:
+def unusual_results(node: Node, hints: Hints) -> list[ServiceResult]:
     """Besides the typed defaults: every other branch, other values for the outputs that are read, and a failure."""
     usual = typed_outputs(node)
     values = {
@@ -45,7 +45,7 @@ def unusual_results(node: Node, hints: Hints) -> list[Result]:
         if output.key in usual and (node.id, output.id) in hints.read and not node.branches
     }
     changes = [{key: form[key] for key in form if form[key] is not usual[key]} for form in _forms(values)[1:]]
-    results: list[Result] = [*[StandIn(branch=branch) for branch in node.branches[1:]], *map(StandIn, changes)]
+    results: list[ServiceResult] = [*[StandIn(branch=branch) for branch in node.branches[1:]], *map(StandIn, changes)]
     return [*results, None] if node.catches or node.container else results
 
 
@@ -57,7 +57,7 @@ def _forms(values: dict[str, list[Any]]) -> list[Json]:
     return _distinct([plain, *changed, falsy])
 
 
-def _field_values(field: Field, place: Place, hints: Hints) -> list[Any]:
+def _field_values(field: FormField, place: Place, hints: Hints) -> list[Any]:
     """Only what the page would let through."""
     values: list[Any]
     if field.kind == "number":

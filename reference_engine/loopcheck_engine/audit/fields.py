@@ -21,7 +21,7 @@ _KIND_OF_VALUE_TYPE: dict[str, Kind] = {"": "text", "string": "text", "number": 
 
 
 @dataclass(frozen=True, slots=True)
-class Field:
+class FormField:
     key: str
     label: str
     kind: Kind
@@ -35,7 +35,7 @@ class Field:
     secret: bool
 
 
-def read_field(declared: Json) -> Field:
+def read_field(declared: Json) -> FormField:
     control, value_type = str(declared.get("type")), str(declared.get("valueType") or "")
     listed = declared.get("list") or declared.get("enums")
     options = listed if isinstance(listed, list) else ()
@@ -44,7 +44,7 @@ def read_field(declared: Json) -> Field:
     if kind is None or (kind in ("choice", "choices") and not choices):
         kind = _KIND_OF_VALUE_TYPE.get(value_type, "json")
     default = declared.get("defaultValue")
-    return Field(
+    return FormField(
         key=declared["key"],
         label=str(declared.get("label") or declared["key"]),
         kind=kind,
@@ -58,7 +58,7 @@ def read_field(declared: Json) -> Field:
     )
 
 
-def opening_fields(program: Program, variables: Iterable[Json]) -> list[Field]:
+def opening_fields(program: Program, variables: Iterable[Json]) -> list[FormField]:
     """What is filled in before the first message: chat variables, or a plugin's inputs."""
     updates = [node.literal("updateList", []) for node in program.main.nodes.values() if node.kind == "variableUpdate"]
     written = [item.get("variable") for items in updates for item in items]

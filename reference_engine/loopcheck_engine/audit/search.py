@@ -14,9 +14,9 @@ from dataclasses import dataclass, field, replace
 from ..pausing.asks import Ask
 from ..program import Json, Node, Program
 from . import candidates
-from .fields import Field
+from .fields import FormField
 from .hints import Hints
-from .sides import Message, Saved, Side, differences
+from .sides import Message, SavedChat, Side, differences
 
 _REQUEST_WORK = 20
 _SAVED_BYTES_PER_WORK = 500
@@ -26,7 +26,7 @@ _MESSAGES_WITHOUT_NEWS = 110  # more than the iterations of FastGPT's longest lo
 
 
 @dataclass(slots=True)
-class Coverage:
+class Explored:
     requests: int = 0
     longest: int = 0
     complete: bool = True
@@ -35,10 +35,10 @@ class Coverage:
 
 
 @dataclass(slots=True)
-class _Conversation:
+class _SearchState:
     messages: tuple[Message, ...] = ()
-    right: Saved | None = None
-    wrong: Saved | None = None
+    right: SavedChat | None = None
+    wrong: SavedChat | None = None
     ask: Ask | None = None
     choices: dict[object, object] = field(default_factory=dict)
     """The latest choice made for each ask and service."""
@@ -54,13 +54,13 @@ def node_of(program: Program, ask: Ask) -> Node:
     return workflow.nodes[ask.node]
 
 
-class Search:
+class ConversationSearch:
     def __init__(
-        self, program: Program, fields: Sequence[Field], variables: Json, faults: Sequence[str], budget: int
+        self, program: Program, fields: Sequence[FormField], variables: Json, faults: Sequence[str], budget: int
     ) -> None:
         """The budget counts node runs rather than time, which keeps the result repeatable."""
         self._budget = budget
-        self.coverage = Coverage()
+        self.coverage = Explored()
         self._program = program
         self._right, self._wrong = Side(program, ()), Side(program, faults)
         self._hints = Hints(program)
@@ -68,16 +68,16 @@ class Search:
         openings = candidates.openings(program.main.entries[0], free, self._hints)
         self._openings = [Message(text, variables=form | variables) for text, form in openings]
         self._answers: dict[Node, list[str]] = {}
-        self._results: dict[Node, list[candidates.Result]] = {}
+        self._results: dict[Node, list[candidates.ServiceResult]] = {}
         self._covered: dict[object, set[object]] = {}
         self._work = 0
         self._random = random.Random(0)
 
     def shortest(self) -> tuple[Message, ...] | None:
-        level, quiet = [_Conversation()], 0
+        level, quiet = [_SearchState()], 0
         while level and quiet < _MESSAGES_WITHOUT_NEWS:
             self.coverage.longest += 1
-            longer: dict[object, _Conversation] = {}
+            longer: dict[object, _SearchState] = {}
             for conversation in level:
                 for following, differs in self._continuations(conversation):
                     if differs:
@@ -92,7 +92,7 @@ class Search:
         self.coverage.complete &= not level
         return None
 
-    def _continuations(self, before: _Conversation) -> Iterator[tuple[_Conversation, bool]]:
+    def _continuations(self, before: _SearchState) -> Iterator[tuple[_SearchState, bool]]:
         """Every next message with usual service results, then with each service that this calls being unusual."""
         queue = deque((message, set[Node]()) for message in self._messages(before.ask))
         while queue:
@@ -113,12 +113,12 @@ class Search:
             self._answers[node] = candidates.answers(ask, node, self._hints)
         return [Message(text, ask) for text in self._answers[node]]
 
-    def _unusual(self, node: Node) -> list[candidates.Result]:
+    def _unusual(self, node: Node) -> list[candidates.ServiceResult]:
         if node not in self._results:
             self._results[node] = candidates.unusual_results(node, self._hints)
         return self._results[node]
 
-    def _send(self, before: _Conversation, message: Message) -> tuple[_Conversation, bool, list[Node]]:
+    def _send(self, before: _SearchState, message: Message) -> tuple[_SearchState, bool, list[Node]]:
         right = self._right.respond(before.right, message)
         wrong = self._wrong.respond(before.wrong, message)
         self._work += _REQUEST_WORK + len(right.rows) + len(right.saved.state) // _SAVED_BYTES_PER_WORK
@@ -129,10 +129,10 @@ class Search:
         ask = right.pending[0] if right.pending else None
         laps = [min(wrapper.iteration or 0, 2) for wrapper in ask.via] if ask else []
         point = (ask and ask.node, *laps, frozenset(row.node for row in right.rows))
-        following = _Conversation((*before.messages, message), right.saved, wrong.saved, ask, choices, point)
+        following = _SearchState((*before.messages, message), right.saved, wrong.saved, ask, choices, point)
         return following, any(differences(right, wrong)), right.services
 
-    def _narrowed(self, level: list[_Conversation]) -> tuple[list[_Conversation], bool]:
+    def _narrowed(self, level: list[_SearchState]) -> tuple[list[_SearchState], bool]:
         """The conversations that go on, in their order, and whether any brought a choice to a new point."""
         kept = self._cover(level)
         others = sorted({*range(len(level))}.difference(kept))
@@ -142,7 +142,7 @@ class Search:
             others = [others[0], *self._random.sample(others[1:], room - 1)]
         return [level[number] for number in sorted([*kept, *others])], bool(kept)
 
-    def _cover(self, level: list[_Conversation]) -> list[int]:
+    def _cover(self, level: list[_SearchState]) -> list[int]:
         """Takes the conversation with the most news, in turn. Counts only fall, so just the leader's is renewed."""
         kept: list[int] = []
         most = len(level) if self._work < _COVERING_SHARE * self._budget else _NARROW
@@ -157,5 +157,5 @@ class Search:
                 heapq.heappush(heap, (-len(news), number))
         return kept
 
-    def _news(self, conversation: _Conversation) -> set[tuple[object, object]]:
+    def _news(self, conversation: _SearchState) -> set[tuple[object, object]]:
         return conversation.choices.items() - self._covered.get(conversation.point, set())

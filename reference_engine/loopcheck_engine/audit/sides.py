@@ -14,7 +14,7 @@ from ..pausing.asks import Ask, Wrapper
 from ..program import ASK_KINDS, Json, Node, Program
 from ..rows import Entry
 from ..values import stringify
-from .candidates import Result
+from .candidates import ServiceResult
 
 Aspect = Literal["reply", "ask", "service", "output", "error", "variable", "row"]
 ASPECTS: tuple[Aspect, ...] = ("reply", "ask", "service", "output", "error", "variable", "row")
@@ -30,7 +30,7 @@ class Message:
     answers: Ask | None = None
     """None for the message that starts the run."""
     variables: Json = field(default_factory=dict)
-    results: Mapping[Node, Result] = field(default_factory=dict)
+    results: Mapping[Node, ServiceResult] = field(default_factory=dict)
     """The services that do not give their typed defaults while this message is handled."""
 
 
@@ -42,14 +42,14 @@ class Effect(NamedTuple):
     via: tuple[Wrapper, ...] = ()
 
 
-class Saved(NamedTuple):
+class SavedChat(NamedTuple):
     state: str
     answered_rows: frozenset[tuple[int | None, int | None]]
 
 
 @dataclass(slots=True)
 class Response:
-    saved: Saved
+    saved: SavedChat
     pending: list[Ask]
     effects: list[Effect]
     rows: list[Entry]
@@ -61,7 +61,7 @@ class Side:
         self._program = program
         self._faults = faults
 
-    def respond(self, before: Saved | None, message: Message) -> Response:
+    def respond(self, before: SavedChat | None, message: Message) -> Response:
         calls: list[tuple[Node, Json]] = []
 
         def stand_in(node: Node, inputs: Json) -> StandIn:
@@ -84,7 +84,9 @@ class Side:
         recorded = [row for row in rows if (row.id, row.parent) not in earlier]
         answered = earlier.union((row.id, row.parent) for row in rows if row.kind in ASK_KINDS)
         effects = list(_effects(turn, recorded, calls))
-        return Response(Saved(chat.save_state(), answered), turn.pending, effects, rows, [node for node, _ in calls])
+        return Response(
+            SavedChat(chat.save_state(), answered), turn.pending, effects, rows, [node for node, _ in calls]
+        )
 
 
 def _effects(turn: Turn, rows: list[Entry], calls: list[tuple[Node, Json]]) -> Iterator[Effect]:

@@ -12,7 +12,7 @@ from ..pausing.loop_run import LoopRuns
 from ..pausing.snapshot import AskPause, ContainerPause, Level, Pause, State
 from ..program import Node
 from ..rows import split
-from ..scheduler import Outcome
+from ..scheduler import Visit
 from .registry import fault
 from .tools import add_to_last_row, loose, notes
 
@@ -36,11 +36,11 @@ class PausedIterationUnrecorded(LoopRuns):
 class CumulativeWrapper(LoopRuns):
     """The resumed iteration's row holds totals, not increments."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         notes(frame.request)[CumulativeWrapper, pause["bodies"][0]["row"]] = loose(pause).get("spent", (0, 0))
         return super().resume(frame, node, pause)
 
-    def end_iteration(self, body: Frame, node: Node, items: list[Any], outcome: Outcome, seconds: float) -> bool:
+    def end_iteration(self, body: Frame, node: Node, items: list[Any], outcome: Visit, seconds: float) -> bool:
         earlier_seconds, earlier_points = notes(body.request).get((CumulativeWrapper, body.row), (0, 0))
         ended = super().end_iteration(body, node, items, outcome, seconds)
         add_to_last_row(body, seconds=earlier_seconds, points=earlier_points)
@@ -53,7 +53,7 @@ class CumulativeWrapper(LoopRuns):
 class AnswerUnrecorded(Asks):
     """A select writes no row when it pauses, and none when it is answered either."""
 
-    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Visit:
         outcome = super().resume(frame, node, pause)
         if node.kind == "userSelect":
             outcome.row = None
@@ -90,7 +90,7 @@ class WaitingTimeCounted(Levels):
 class PausedChildUnbilled(Calls):
     """A child app reports its points only when it ends, so those spent before a pause are dropped."""
 
-    def end(self, child: Frame, node: Node, earlier_text: str, first_reply: int) -> Outcome:
+    def end(self, child: Frame, node: Node, earlier_text: str, first_reply: int) -> Visit:
         outcome = super().end(child, node, earlier_text, first_reply)
         if outcome.pause:
             outcome.points = 0
@@ -101,7 +101,7 @@ class PausedChildUnbilled(Calls):
 class NestedRepauseBilledTwice(LoopRuns):
     """A nested loop that pauses again within one iteration adds that request's points twice."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         outcome, saved = super().resume(frame, node, pause), pause["bodies"][0]
         again = outcome.pause and "bodies" in outcome.pause and outcome.pause["bodies"][0]["row"] == saved["row"]
         if again and frame.parent:

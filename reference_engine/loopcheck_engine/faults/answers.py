@@ -9,7 +9,7 @@ from ..pausing.chat_layer import ChatLayer
 from ..pausing.levels import Levels
 from ..pausing.snapshot import AskPause, Level, Pause, State
 from ..program import CALL_KINDS, Node, Program
-from ..scheduler import Outcome
+from ..scheduler import Visit
 from .registry import fault
 from .tools import is_body_of, loose, notes
 
@@ -18,11 +18,11 @@ from .tools import is_body_of, loose, notes
 class StaleAnswerReused(Asks):
     """An answer stays on its node, so the node's next visit in that request answers itself."""
 
-    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Visit:
         notes(frame.request)[StaleAnswerReused, node] = frame.request.answers.get(pause["id"])
         return super().resume(frame, node, pause)
 
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         text = notes(frame.request).pop((StaleAnswerReused, node), None)
         return super().start(frame, node) if text is None else self.accept(node, frame.request.new_id(), text)
 
@@ -31,12 +31,12 @@ class StaleAnswerReused(Asks):
 class ResumeFlagLeaks(Asks):
     """The level still counts as resuming after the answer, so its next ask of that kind takes the message too."""
 
-    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Visit:
         text = frame.request.answers.get(pause["id"])
         notes(frame.request)[ResumeFlagLeaks, node.kind, frame.row, frame.iteration] = text
         return super().resume(frame, node, pause)
 
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         text = notes(frame.request).pop((ResumeFlagLeaks, node.kind, frame.row, frame.iteration), None)
         return super().start(frame, node) if text is None else self.accept(node, frame.request.new_id(), text)
 
@@ -45,7 +45,7 @@ class ResumeFlagLeaks(Asks):
 class FalsyAnswerIgnored(Asks):
     """A form is refused as empty unless some field is truthy."""
 
-    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Visit:
         if node.kind == "formInput" and not any(read_form(frame.request.answers.get(pause["id"], "")).values()):
             raise AnswerError("the form has no answer")
         return super().resume(frame, node, pause)

@@ -11,7 +11,7 @@ from ..pausing.loop_run import TOO_MANY, LoopRuns
 from ..pausing.old_loop import OldLoops
 from ..pausing.snapshot import AskPause, ContainerPause, Pause, wrap
 from ..program import Json, Node
-from ..scheduler import Outcome
+from ..scheduler import Visit
 from ..values import truthy
 from ..variables import initial_variables
 from .registry import fault
@@ -56,30 +56,30 @@ def _with_items_reread(frame: Frame, node: Node, pause: ContainerPause) -> Conta
 
 
 class OldLoopArrayReread(OldLoops):
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         if reread := _with_items_reread(frame, node, pause):
             return super().resume(frame, node, reread)
-        return Outcome(pause["row"], result={"loopArray": pause["results"]})
+        return Visit(pause["row"], result={"loopArray": pause["results"]})
 
 
 @fault("input-array-reread", "no-restart", "wrong-input-on-reentry", OldLoopArrayReread)
 class InputArrayReread(LoopRuns):
     """A resumed loop reads its array again, though the body may have changed it."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         reread = pause if node.plan.conditional else _with_items_reread(frame, node, pause)
-        return super().resume(frame, node, reread) if reread else Outcome(pause["row"])
+        return super().resume(frame, node, reread) if reread else Visit(pause["row"])
 
 
 @fault("stale-resume-state", "asked-once", "resume-flag-leak")
 class StaleResumeState(LoopRuns):
     """A back edge that re-enters a loop in the request that resumed it replays the old snapshot."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         notes(frame.request)[StaleResumeState, place(frame, node)] = pause
         return super().resume(frame, node, pause)
 
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         pause = notes(frame.request).get((StaleResumeState, place(frame, node)))
         return self.resume(frame, node, pause) if pause else super().start(frame, node)
 
@@ -88,7 +88,7 @@ class StaleResumeState(LoopRuns):
 class DetailRowIdReused(Asks):
     """An ask revisited through a back edge reuses its row id, so its visits fold into one row."""
 
-    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Visit:
         notes(frame.request)[DetailRowIdReused, place(frame, node)] = pause["row"]
         return super().resume(frame, node, pause)
 
@@ -110,7 +110,7 @@ class PauseCommitsState(LoopRuns):
 class ChildStateLost(Calls):
     """A child app's variables reset at each resume, and its answerText holds only the last request's text."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         app = frame.request.engine.program.apps[node.app_id]
         variables = wrap(initial_variables(app, {}, node.plan.arguments(frame.scope)))
         fresh = with_body(pause, changes={"variables": variables, "outputs": {}})

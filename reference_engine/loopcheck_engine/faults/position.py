@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..frame import Frame, Request
+from ..frame import Frame, RequestState
 from ..pausing.calls import Calls
 from ..pausing.chat_layer import ChatLayer
 from ..pausing.levels import Levels
 from ..pausing.loop_run import LoopRuns
 from ..pausing.snapshot import ContainerPause, Level, Pause, State
 from ..program import ASK_KINDS, Node
-from ..scheduler import Outcome, drain
+from ..scheduler import Visit, drain
 from .registry import fault
 from .tools import is_body_of, notes
 
@@ -42,7 +42,7 @@ class LoopStartRerun(Levels):
 class ChildRestarted(Calls):
     """The parent keeps its position, but the child app starts from its top."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         return self.start(frame, node)
 
 
@@ -63,7 +63,7 @@ class StepBeforeAskRerun(Levels):
 class LoopStopsAfterResume(LoopRuns):
     """Once the resumed iteration has ended, the loop does not take its next item."""
 
-    def go_on(self, body: Frame, node: Node, items: list[Any], outcome: Outcome) -> Outcome:
+    def go_on(self, body: Frame, node: Node, items: list[Any], outcome: Visit) -> Visit:
         return outcome if body.iteration and items else super().go_on(body, node, items, outcome)
 
 
@@ -120,7 +120,7 @@ class NestedResumeNotDelivered(Levels):
 class PluginPauseSwallowed(Calls):
     """A plugin does not pass its pause up, so the caller goes on as if it had ended."""
 
-    def end(self, child: Frame, node: Node, earlier_text: str, first_reply: int) -> Outcome:
+    def end(self, child: Frame, node: Node, earlier_text: str, first_reply: int) -> Visit:
         if node.kind == "pluginModule":
             child.paused.clear()
         return super().end(child, node, earlier_text, first_reply)
@@ -130,7 +130,7 @@ class PluginPauseSwallowed(Calls):
 class PauseCaughtAsError(LoopRuns):
     """The pause travels as an exception, so a loop's error handler catches it."""
 
-    def end_iteration(self, body: Frame, node: Node, items: list[Any], outcome: Outcome, seconds: float) -> bool:
+    def end_iteration(self, body: Frame, node: Node, items: list[Any], outcome: Visit, seconds: float) -> bool:
         if node.catches and body.paused:
             body.paused.clear()
             body.error = "waiting for input"
@@ -141,7 +141,7 @@ class PauseCaughtAsError(LoopRuns):
 class PauseKeyedByWorkflow(ChatLayer):
     """The engine also keeps the latest pause by workflow, and a new chat starts from it."""
 
-    def run(self, request: Request, state: State, text: str, requested: Mapping[str, Any]) -> Frame:
+    def run(self, request: RequestState, state: State, text: str, requested: Mapping[str, Any]) -> Frame:
         other = notes(request.engine).get(PauseKeyedByWorkflow)
         if other and other["snapshot"] and not state["serial"]:
             state, request.serial = other, other["serial"]

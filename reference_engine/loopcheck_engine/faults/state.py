@@ -9,7 +9,7 @@ from ..pausing.levels import Levels
 from ..pausing.parallel_run import ParallelRuns
 from ..pausing.snapshot import Body, ContainerPause, Summary
 from ..program import CALL_KINDS, Json, Node
-from ..scheduler import Outcome
+from ..scheduler import Visit
 from .registry import fault
 from .tools import is_body_of, notes, with_body
 
@@ -61,7 +61,7 @@ class AnswerReplacesInput(Levels):
 class ChildResultStale(Calls):
     """A plugin's result is read from the state that it had when it paused."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         outcome, stale = super().resume(frame, node, pause), child_frame(frame, node)
         output = next((each for each in stale.workflow.nodes.values() if each.kind == "pluginOutput"), None)
         if outcome.result and output and output.step:
@@ -79,7 +79,7 @@ def _with_outputs(body: Body, outputs: Json) -> Body:
 class SiblingItemWiped(ParallelRuns):
     """Saving after one concurrent item was answered clears the outputs of those still paused."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         outcome = super().resume(frame, node, pause)
         if outcome.pause and "bodies" in outcome.pause:
             kept = [self._wiped(node, body) if body in pause["bodies"] else body for body in outcome.pause["bodies"]]
@@ -95,7 +95,7 @@ class SiblingItemWiped(ParallelRuns):
 class ItemsShareOutputs(ParallelRuns):
     """Paused concurrent items save their service nodes' results under the same keys, so the last item's win."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         cached = {slot for child in node.children if child.is_service for slot in child.slots.values()}
         shared = {slot: value for slot, value in pause["bodies"][-1]["level"]["outputs"].items() if slot in cached}
         mixed = [_with_outputs(body, body["level"]["outputs"] | shared) for body in pause["bodies"]]
@@ -106,7 +106,7 @@ class ItemsShareOutputs(ParallelRuns):
 class ResultsInAnswerOrder(ParallelRuns):
     """The results of concurrent items are collected in the order of their answers, not of the items."""
 
-    def go_on(self, frame: Frame, node: Node, progress: ContainerPause, outcome: Outcome, committed: int) -> Outcome:
+    def go_on(self, frame: Frame, node: Node, progress: ContainerPause, outcome: Visit, committed: int) -> Visit:
         if not progress["bodies"]:
             ended = progress["ended"]
             ended[:] = [{**item, "iteration": position} for position, item in enumerate(ended, 1)]
@@ -135,7 +135,7 @@ class OuterIndexZeroLost(Levels):
 class LoopedChildForgetsAnswer(Calls):
     """Inside a loop, a child app that pauses again keeps the outputs of its first snapshot."""
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         outcome = super().resume(frame, node, pause)
         if frame.iteration and outcome.pause and "bodies" in outcome.pause:
             body = _with_outputs(outcome.pause["bodies"][0], pause["bodies"][0]["level"]["outputs"])

@@ -1,1 +1,1 @@
-"""The node kinds that cannot pause. Each is compiled once into a `Step`."""
+"""The node kinds that cannot pause. Each is compiled once into a `NodeAction`."""

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import NodeError, WorkflowError
-from ..frame import Frame, Scope
-from ..program import Json, Node, Step
+from ..frame import Frame, ValueScope
+from ..program import Json, Node, NodeAction
 from ..references import Linker, constant
 from ..shapes import objects, optional
 from ..values import MISSING, to_number, to_string, trim, truthy, utf16_length
 
 Operator = Callable[[Any, Any], bool]
-Test = Callable[[Scope], bool]
+Test = Callable[[ValueScope], bool]
 
 
 def _is_empty(left: Any, right: Any) -> bool:
@@ -96,7 +96,7 @@ OPERATORS: dict[str, Operator] = {
 _NUMERIC_RIGHT = ("greater", "less", "length")
 
 
-def if_else(node: Node, linker: Linker) -> Step:
+def if_else(node: Node, linker: Linker) -> NodeAction:
     arms = []
     for index, arm in enumerate(objects(node.literal("ifElseList"), "ifElseList")):
         label = f"ELSE IF {index}" if index else "IF"

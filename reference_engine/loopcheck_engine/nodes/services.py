@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ..frame import Frame
-from ..program import ONWARD, Json, Node, Step
+from ..program import ONWARD, Json, Node, NodeAction
 from ..references import Linker
 from ..shapes import expect, objects
 from ..values import MISSING
@@ -41,7 +41,7 @@ def _typed_value(value_type: str, text: str) -> Any:
     return _TYPED_DEFAULTS.get(value_type, text)
 
 
-def service(node: Node, linker: Linker) -> Step:
+def service(node: Node, linker: Linker) -> NodeAction:
     node.is_service = True
     if node.kind == "classifyQuestion":
         agents = objects(node.literal("agents"), "agents")

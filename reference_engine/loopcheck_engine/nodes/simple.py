@@ -1,8 +1,8 @@
 """Start, end, reply and text nodes."""
 
 from ..conversion import coerce
-from ..frame import Frame, Scope
-from ..program import ONWARD, Json, Node, Step
+from ..frame import Frame, ValueScope
+from ..program import ONWARD, Json, Node, NodeAction
 from ..references import Linker
 from ..templates import fill_variables
 from ..values import MISSING, render, stringify
@@ -11,7 +11,7 @@ Done = tuple[str, float, Json | None]
 DONE: Done = (ONWARD, 0, None)
 
 
-def start(node: Node, linker: Linker) -> Step:
+def start(node: Node, linker: Linker) -> NodeAction:
     slots = tuple(node.slots.items())
 
     def step(frame: Frame) -> Done:
@@ -24,7 +24,7 @@ def start(node: Node, linker: Linker) -> Step:
     return step
 
 
-def plugin_input(node: Node, linker: Linker) -> Step:
+def plugin_input(node: Node, linker: Linker) -> NodeAction:
     def step(frame: Frame) -> Done:
         result = {}
         for key, declared in node.inputs.items():
@@ -36,7 +36,7 @@ def plugin_input(node: Node, linker: Linker) -> Step:
     return step
 
 
-def plugin_output(node: Node, linker: Linker) -> Step:
+def plugin_output(node: Node, linker: Linker) -> NodeAction:
     resolve = linker.inputs(node)
 
     def step(frame: Frame) -> Done:
@@ -47,7 +47,7 @@ def plugin_output(node: Node, linker: Linker) -> Step:
     return step
 
 
-def loop_end(node: Node, linker: Linker) -> Step:
+def loop_end(node: Node, linker: Linker) -> NodeAction:
     read = linker.input(node, "loopEndInput")
 
     def step(frame: Frame) -> Done:
@@ -58,11 +58,11 @@ def loop_end(node: Node, linker: Linker) -> Step:
     return step
 
 
-def nothing(node: Node, linker: Linker) -> Step:
+def nothing(node: Node, linker: Linker) -> NodeAction:
     return lambda frame: DONE
 
 
-def loop_break(node: Node, linker: Linker) -> Step:
+def loop_break(node: Node, linker: Linker) -> NodeAction:
     return _set_stop
 
 
@@ -71,7 +71,7 @@ def _set_stop(frame: Frame) -> Done:
     return DONE
 
 
-def reply(node: Node, linker: Linker) -> Step:
+def reply(node: Node, linker: Linker) -> NodeAction:
     read = linker.input(node, "text")
 
     def step(frame: Frame) -> Done:
@@ -85,13 +85,13 @@ def reply(node: Node, linker: Linker) -> Step:
     return step
 
 
-def text_editor(node: Node, linker: Linker) -> Step:
+def text_editor(node: Node, linker: Linker) -> NodeAction:
     read = linker.input(node, "system_textareaInput")
     slot = node.slots.get("system_text")
     # Older exports declare inputs of their own and show them as {{key}}.
     own = {key: linker.input(node, key) for key in node.inputs if not key.startswith("system_")}
 
-    def placeholder(key: str, scope: Scope) -> object:
+    def placeholder(key: str, scope: ValueScope) -> object:
         if key in own and key not in scope.variables:
             return _indented(own[key](scope))
         return linker.variable_placeholder(key)(scope)

@@ -6,19 +6,19 @@ from typing import Any
 
 from ..conversion import UNTYPED, coerce
 from ..errors import WorkflowError
-from ..frame import Frame, Scope
-from ..program import ONWARD, VARIABLES, Getter, Json, Node, Step
+from ..frame import Frame, ValueScope
+from ..program import ONWARD, VARIABLES, Getter, Json, Node, NodeAction
 from ..references import SYSTEM_VARIABLES, Linker, constant, is_pair
 from ..shapes import objects, optional
 from ..values import EXACT_INTEGERS, MISSING, tidy, to_number, truthy
 
-Setter = Callable[[Scope, Any], Any]
+Setter = Callable[[ValueScope, Any], Any]
 
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _ELEMENT_TYPES = {"arrayString": "string", "arrayNumber": "number", "arrayBoolean": "boolean", "arrayObject": "object"}
 
 
-def variable_update(node: Node, linker: Linker) -> Step:
+def variable_update(node: Node, linker: Linker) -> NodeAction:
     items = objects(node.literal("updateList"), "updateList")
     updates = [_update(item, node, linker) for item in items if is_pair(item.get("variable"))]
 
@@ -57,7 +57,7 @@ def _destination(pair: list[str], node: Node, linker: Linker) -> tuple[Setter, G
         return lambda scope, value: value, constant(MISSING)
     slot = target.slots[output["key"]]
 
-    def set_output(scope: Scope, value: Any) -> Any:
+    def set_output(scope: ValueScope, value: Any) -> Any:
         scope.set_output(slot, value)
         return value
 
@@ -68,7 +68,7 @@ def _variable_setter(key: str, value_type: str) -> Setter:
     typed = value_type not in UNTYPED
     fitting = int if value_type == "number" else str if value_type == "string" else None
 
-    def set_variable(scope: Scope, value: Any) -> Any:
+    def set_variable(scope: ValueScope, value: Any) -> Any:
         if typed and type(value) is not fitting:
             value = coerce(value, value_type)
         scope.variables[key] = scope.changed_variables[key] = value
@@ -111,7 +111,7 @@ def _appended(old: Any, element: Any) -> list[Any]:
 def _arithmetic(symbol: str, old: Getter, operand: Getter) -> Getter:
     apply, divides = _ARITHMETIC[symbol], symbol == "/"
 
-    def compute(scope: Scope) -> Any:
+    def compute(scope: ValueScope) -> Any:
         left, right = old(scope), operand(scope)
         if type(right) is not int or not -EXACT_INTEGERS <= right <= EXACT_INTEGERS:
             right = _number_or_zero(right)

@@ -5,8 +5,8 @@ from typing import NamedTuple
 from ..errors import AnswerError
 from ..frame import Frame
 from ..jsontext import MAX_VALUE_NESTING, loads, nested_too_deeply
-from ..program import NO_BRANCH, Json, Node, Program, Workflow
-from ..scheduler import Outcome
+from ..program import NO_BRANCH, App, Json, Node, Program
+from ..scheduler import Visit
 from ..values import render
 from .snapshot import AskPause, Level
 
@@ -46,7 +46,7 @@ class Ask(NamedTuple):
 _make = tuple.__new__
 
 
-def open_asks(program: Program, workflow: Workflow, level: Level, via: tuple[Wrapper, ...] = ()) -> list[Ask]:
+def open_asks(program: Program, workflow: App, level: Level, via: tuple[Wrapper, ...] = ()) -> list[Ask]:
     asks = []
     for pause in level["paused"]:
         node = workflow.nodes[pause["node"]]
@@ -88,26 +88,26 @@ def read_form(text: str) -> Json:
 
 
 class Asks:
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         pause = self.raise_ask(frame, node)
         answer_now = frame.request.engine.answer_now
         text = answer_now(_view(node, pause, _wrappers(frame))) if answer_now else None
-        return Outcome(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
+        return Visit(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
 
     def raise_ask(self, frame: Frame, node: Node) -> AskPause:
         row = frame.request.new_id()
         description = render(node.plan.description(frame.scope)) if node.plan.description else ""
         return {"type": node.plan.type, "node": node.id, "row": row, "id": f"ask-{row}", "description": description}
 
-    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Visit:
         text = frame.request.answers.get(pause["id"])
-        return Outcome(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
+        return Visit(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
 
-    def accept(self, node: Node, row: int, text: str) -> Outcome:
+    def accept(self, node: Node, row: int, text: str) -> Visit:
         if node.kind == "formInput":
             form = read_form(text)
-            return Outcome(row, 0, {**form, "formInputResult": form})
+            return Visit(row, 0, {**form, "formInputResult": form})
         for option in node.plan.options:
             if option.get("value") == text:
-                return Outcome(row, 0, {"selectResult": text}, branch=option["key"])
-        return Outcome(row, branch=NO_BRANCH)
+                return Visit(row, 0, {"selectResult": text}, branch=option["key"])
+        return Visit(row, branch=NO_BRANCH)

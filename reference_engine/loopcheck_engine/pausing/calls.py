@@ -1,19 +1,19 @@
 """The `appModule` and `pluginModule` nodes: a child app with variables of its own."""
 
-from ..frame import Frame, Scope
+from ..frame import Frame, ValueScope
 from ..program import Node
-from ..scheduler import Outcome, begin
+from ..scheduler import Visit, begin
 from ..variables import initial_variables
 from .snapshot import ContainerPause
 
 
 def child_frame(frame: Frame, node: Node) -> Frame:
     app = frame.request.engine.program.apps[node.app_id]
-    return Frame(frame.request, app, Scope({}, frame.scope.system), frame, node)
+    return Frame(frame.request, app, ValueScope({}, frame.scope.system), frame, node)
 
 
 class Calls:
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         arguments = node.plan.arguments(frame.scope)
         child, first_reply = child_frame(frame, node), len(frame.request.replies)
         child.row, child.given = frame.request.new_id(), arguments
@@ -21,23 +21,23 @@ class Calls:
         begin(child, child.workflow.entries)
         return self.end(child, node, "", first_reply)
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         levels = frame.request.engine.seams.levels
         child, first_reply = child_frame(frame, node), len(frame.request.replies)
         levels.restore_body(child, pause["bodies"][0])
         levels.resume(child)
         return self.end(child, node, pause["text"], first_reply)
 
-    def end(self, child: Frame, node: Node, earlier_text: str, first_reply: int) -> Outcome:
+    def end(self, child: Frame, node: Node, earlier_text: str, first_reply: int) -> Visit:
         text = ""
         # Kept only if it can be read, since it grows with every reply.
         if "answerText" in node.slots:
             text = earlier_text + "".join(["\n" + reply for reply in child.request.replies[first_reply:]])
         if child.paused:
-            return Outcome(child.row, child.points, pause=self.save(child, node, text))
+            return Visit(child.row, child.points, pause=self.save(child, node, text))
         if node.kind == "appModule":
-            return Outcome(child.row, child.points, {"answerText": text})
-        return Outcome(child.row, child.points, child.result[0] if child.result else {})
+            return Visit(child.row, child.points, {"answerText": text})
+        return Visit(child.row, child.points, child.result[0] if child.result else {})
 
     def save(self, child: Frame, node: Node, text: str) -> ContainerPause:
         # Nothing outside holds a child's variables, so all of them are saved as its changes.

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..errors import AnswerError
-from ..frame import Frame, Request, Scope
+from ..frame import Frame, RequestState, ValueScope
 from ..program import Program
 from ..scheduler import begin
 from ..variables import initial_variables, present, requested_variables
@@ -31,10 +31,10 @@ class ChatLayer:
     def find_pause(self, state: State) -> Level | None:
         return state["snapshot"]
 
-    def run(self, request: Request, state: State, text: str, requested: Mapping[str, Any]) -> Frame:
+    def run(self, request: RequestState, state: State, text: str, requested: Mapping[str, Any]) -> Frame:
         """Run one request to its end or its next pause. `state` is left as it was."""
         engine = request.engine
-        frame = Frame(request, engine.program.main, Scope({}, engine.system_variables))
+        frame = Frame(request, engine.program.main, ValueScope({}, engine.system_variables))
         snapshot = self.find_pause(state)
         if snapshot is None:
             self.start(frame, state, text, requested)

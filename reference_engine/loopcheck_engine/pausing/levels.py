@@ -4,9 +4,9 @@ from collections.abc import Container, Mapping
 from typing import Any
 
 from ..errors import NodeError
-from ..frame import Frame, Scope
+from ..frame import Frame, ValueScope
 from ..program import Json, Node
-from ..scheduler import Outcome, drain, settle
+from ..scheduler import Visit, drain, settle
 from .snapshot import Body, Changes, Level, Pause, Summary, unwrap, wrap
 
 
@@ -20,12 +20,12 @@ def body_holds_answer(body: Body, answers: Container[str]) -> bool:
     return any(holds_answer(pause, answers) for pause in body["level"]["paused"])
 
 
-def save_changes(scope: Scope) -> Changes:
+def save_changes(scope: ValueScope) -> Changes:
     variables, outputs = scope.changed_variables, scope.changed_outputs
     return {"variables": wrap(variables) if variables else {}, "outputs": wrap(outputs) if outputs else {}}
 
 
-def restore_changes(scope: Scope, changes: Changes) -> None:
+def restore_changes(scope: ValueScope, changes: Changes) -> None:
     """`scope` is a new one, with no changes of its own."""
     if changes["variables"]:
         scope.changed_variables = unwrap(changes["variables"])
@@ -87,7 +87,7 @@ class Levels:
         try:
             outcome = engine.seams.handlers[node.kind].resume(frame, node, pause)
         except NodeError as error:
-            outcome = Outcome(pause["row"], error.points, error=error.message)
+            outcome = Visit(pause["row"], error.points, error=error.message)
         settle(frame, node, outcome, started)
         if node.id in frame.edges and True in frame.edges[node.id].values():
             # An edge arrived while the node was paused, and had to wait for it.

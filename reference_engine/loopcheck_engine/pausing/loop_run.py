@@ -7,7 +7,7 @@ from ..errors import NodeError
 from ..frame import Frame
 from ..plans import LoopRunPlan
 from ..program import Json, Node
-from ..scheduler import Outcome, drain
+from ..scheduler import Visit, drain
 from ..values import MISSING
 from .iterations import read_items, record_iteration
 from .snapshot import ContainerPause
@@ -32,25 +32,25 @@ def custom_outputs(plan: LoopRunPlan, body: Frame) -> Json:
 
 
 class LoopRuns:
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         plan: LoopRunPlan = node.plan
         if plan.conditional and not plan.has_break:
             raise NodeError(NEEDS_BREAK)
         items = [] if plan.conditional else read_items(frame, node, TOO_MANY)
-        outcome = Outcome(frame.request.new_id())
+        outcome = Visit(frame.request.new_id())
         return self.go_on(frame.body(node, frame.scope.isolated(node)), node, items, outcome)
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         engine = frame.request.engine
         started = engine.clock()
-        body, outcome = frame.body(node, frame.scope.isolated(node)), Outcome(pause["row"])
+        body, outcome = frame.body(node, frame.scope.isolated(node)), Visit(pause["row"])
         engine.seams.levels.restore_body(body, pause["bodies"][0])
         engine.seams.levels.resume(body)
         if self.end_iteration(body, node, pause["items"], outcome, engine.clock() - started):
             return outcome
         return self.go_on(body, node, pause["items"], outcome)
 
-    def go_on(self, body: Frame, node: Node, items: list[Any], outcome: Outcome) -> Outcome:
+    def go_on(self, body: Frame, node: Node, items: list[Any], outcome: Visit) -> Visit:
         """Run the iterations after `body.iteration`, each from a clean start."""
         plan: LoopRunPlan = node.plan
         request, clock = body.request, body.request.engine.clock
@@ -65,7 +65,7 @@ class LoopRuns:
             outcome.error = TOO_MANY
         return outcome
 
-    def end_iteration(self, body: Frame, node: Node, items: list[Any], outcome: Outcome, seconds: float) -> bool:
+    def end_iteration(self, body: Frame, node: Node, items: list[Any], outcome: Visit, seconds: float) -> bool:
         """Account for an iteration that has ended or paused. True if no other follows in this request."""
         assert outcome.row is not None
         outcome.points += body.points

@@ -4,27 +4,27 @@ from typing import Any
 
 from ..frame import Frame
 from ..program import Node
-from ..scheduler import Outcome, drain
+from ..scheduler import Visit, drain
 from .iterations import numbered_item, read_items
 from .snapshot import ContainerPause
 
 
 class OldLoops:
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         limit = frame.request.engine.limits.iterations
         items = read_items(frame, node, f"Input array length cannot be greater than {limit}")
-        return self.go_on(frame.body(node, frame.scope), node, items, [], Outcome(frame.request.new_id()))
+        return self.go_on(frame.body(node, frame.scope), node, items, [], Visit(frame.request.new_id()))
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         levels = frame.request.engine.seams.levels
-        body, results, outcome = frame.body(node, frame.scope), list(pause["results"]), Outcome(pause["row"])
+        body, results, outcome = frame.body(node, frame.scope), list(pause["results"]), Visit(pause["row"])
         levels.restore_body(body, pause["bodies"][0])
         levels.resume(body)
         if self.end_iteration(body, node, pause["items"], results, outcome):
             return outcome
         return self.go_on(body, node, pause["items"], results, outcome)
 
-    def go_on(self, body: Frame, node: Node, items: list[Any], results: list[Any], outcome: Outcome) -> Outcome:
+    def go_on(self, body: Frame, node: Node, items: list[Any], results: list[Any], outcome: Visit) -> Visit:
         assert outcome.row is not None
         for iteration in range(body.iteration + 1, len(items) + 1):
             body.restart(iteration, outcome.row, numbered_item(items, iteration))
@@ -34,7 +34,7 @@ class OldLoops:
         outcome.result = {"loopArray": results}
         return outcome
 
-    def end_iteration(self, body: Frame, node: Node, items: list[Any], results: list[Any], outcome: Outcome) -> bool:
+    def end_iteration(self, body: Frame, node: Node, items: list[Any], results: list[Any], outcome: Visit) -> bool:
         """True if no other iteration follows in this request. An error in the body does not end this kind of loop."""
         assert outcome.row is not None
         outcome.points += body.points

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..frame import Frame
 from ..program import Json, Node
-from ..scheduler import Outcome, drain
+from ..scheduler import Visit, drain
 from ..values import MISSING, to_number
 from .iterations import numbered_item, read_items, record_iteration
 from .levels import body_holds_answer, restore_changes, save_changes
@@ -37,7 +37,7 @@ def _results(ended: list[EndedItem]) -> Json:
 class ParallelRuns:
     """`progress` is the pause in the making: it becomes the snapshot if any item is left paused."""
 
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         limits, scope = frame.request.engine.limits, frame.scope
         progress: ContainerPause = {
             "type": "parallelRunInteractive",
@@ -49,11 +49,11 @@ class ParallelRuns:
             "concurrency": _setting(node.plan.concurrency(scope), 5, 1, limits.concurrency),
             "retries": _setting(node.plan.retries(scope), 3, 0, MAX_RETRIES),
         }
-        return self.go_on(frame, node, progress, Outcome(progress["row"]), 0)
+        return self.go_on(frame, node, progress, Visit(progress["row"]), 0)
 
-    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
         progress: ContainerPause = {**pause, "bodies": [], "ended": list(pause["ended"])}
-        outcome = Outcome(pause["row"])
+        outcome = Visit(pause["row"])
         for saved in pause["bodies"]:
             if body_holds_answer(saved, frame.request.answers) and not frame.request.halted:
                 self.resume_item(frame, node, progress, outcome, saved)
@@ -62,7 +62,7 @@ class ParallelRuns:
         wave_start = (pause["bodies"][0]["iteration"] - 1) // pause["concurrency"] * pause["concurrency"]
         return self.go_on(frame, node, progress, outcome, wave_start)
 
-    def go_on(self, frame: Frame, node: Node, progress: ContainerPause, outcome: Outcome, committed: int) -> Outcome:
+    def go_on(self, frame: Frame, node: Node, progress: ContainerPause, outcome: Visit, committed: int) -> Visit:
         ended, count = progress["ended"], len(progress["items"])
         while not progress["bodies"] and not frame.request.halted:
             ended[committed:] = [self.commit(frame, node, item) for item in sorted(ended[committed:], key=_position)]
@@ -77,7 +77,7 @@ class ParallelRuns:
         return outcome
 
     def run_item(
-        self, frame: Frame, node: Node, progress: ContainerPause, outcome: Outcome, iteration: int, attempt: int
+        self, frame: Frame, node: Node, progress: ContainerPause, outcome: Visit, iteration: int, attempt: int
     ) -> None:
         started = frame.request.engine.clock()
         body = frame.body(node, frame.scope.isolated(node))
@@ -86,7 +86,7 @@ class ParallelRuns:
         drain(body, node.start)
         self.end_attempt(body, node, progress, outcome, started)
 
-    def resume_item(self, frame: Frame, node: Node, progress: ContainerPause, outcome: Outcome, saved: Body) -> None:
+    def resume_item(self, frame: Frame, node: Node, progress: ContainerPause, outcome: Visit, saved: Body) -> None:
         engine = frame.request.engine
         started = engine.clock()
         body = frame.body(node, frame.scope.isolated(node))
@@ -94,7 +94,7 @@ class ParallelRuns:
         engine.seams.levels.resume(body)
         self.end_attempt(body, node, progress, outcome, started)
 
-    def end_attempt(self, body: Frame, node: Node, progress: ContainerPause, outcome: Outcome, started: float) -> None:
+    def end_attempt(self, body: Frame, node: Node, progress: ContainerPause, outcome: Visit, started: float) -> None:
         assert body.parent is not None
         request = body.request
         outcome.points += body.points

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic_core import ValidationError
 
 from ..errors import SnapshotError
-from ..program import Program, Workflow
+from ..program import App, Program
 from ..rows import Row
 from .snapshot import FORMAT, VERSION, ContainerPause, Level, State
 
@@ -63,7 +63,7 @@ def check_header(program: Program, document: Any) -> None:
         raise SnapshotError("the saved chat belongs to another workflow, or to another revision of this one")
 
 
-def _check_level(program: Program, workflow: Workflow, level: Level, serial: int) -> None:
+def _check_level(program: Program, workflow: App, level: Level, serial: int) -> None:
     nodes = workflow.nodes
     if not level["paused"]:
         raise _damaged("a level has no paused node")

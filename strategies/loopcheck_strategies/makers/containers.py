@@ -1,6 +1,6 @@
 """Makers of steps that hold others."""
 
-from loopcheck_strategies.builder import Builder, Known, describe
+from loopcheck_strategies.builder import Builder, KnownRef, describe
 from loopcheck_strategies.capabilities import Feature
 from loopcheck_strategies.makers import leaves
 from loopcheck_strategies.support import features_within
@@ -79,7 +79,7 @@ def for_each(builder: Builder, room: int) -> Block:
     choices, allowed = builder.choices, builder.scope.allowed
     step = ForEach(builder.step_id("each"), Const([]), ())
     containers: list[Feature] = ["for_each"]
-    item, count = Known(Ref("item", step.id)), builder.passes()
+    item, count = KnownRef(Ref("item", step.id)), builder.passes()
     lists = [known for known in builder.scope.visible if known.shape == "list"] if "dynamic-items" in allowed else ()
     if "concurrent" in allowed and choices.chance(0.3 if lists else 0.6):
         count = _MANY_LANES if builder.scope.runs == 1 and choices.chance(0.06) else max(count, 2)
@@ -106,7 +106,7 @@ def for_each(builder: Builder, room: int) -> Block:
         inner.writable = []
     inner.visible.append(item)
     if "index" in allowed:
-        inner.visible.append(Known(Ref("index", step.id), "number", range(count or 1)))
+        inner.visible.append(KnownRef(Ref("index", step.id), "number", range(count or 1)))
     step.body = _body(builder, _inner_size(builder, room))
     builder.scope = outer
     if step.collect or "last-result" in containers:
@@ -114,7 +114,7 @@ def for_each(builder: Builder, room: int) -> Block:
         if step.collect and "mixed-items" not in allowed:
             candidates = [known for known in candidates if known.shape != "any"] or [item]
         step.result = choices.pick(candidates).ref
-        outer.visible.append(Known(Ref("output", step.id), "list" if step.collect and count else "any"))
+        outer.visible.append(KnownRef(Ref("output", step.id), "list" if step.collect and count else "any"))
     return (step,)
 
 
@@ -125,7 +125,7 @@ def repeat(builder: Builder, room: int) -> Block:
     containers: tuple[Feature, ...] = ("repeat", "last-result") if has_result else ("repeat",)
     outer = builder.enter(*containers, may_stop=True, runs=step.limit)
     if "repeat-index" in allowed:
-        builder.scope.visible.append(Known(Ref("index", step.id), "number", range(step.limit)))
+        builder.scope.visible.append(KnownRef(Ref("index", step.id), "number", range(step.limit)))
     step.body = _body(builder, _inner_size(builder, room))
     if choices.chance(0.4):
         step.until = builder.condition()
@@ -134,7 +134,7 @@ def repeat(builder: Builder, room: int) -> Block:
     candidates = outer.writable if outer.writable and choices.chance(0.25) else own
     if has_result and candidates:
         step.result = choices.pick(candidates).ref
-        outer.visible.append(Known(Ref("output", step.id)))
+        outer.visible.append(KnownRef(Ref("output", step.id)))
     return (step,)
 
 
@@ -177,7 +177,7 @@ def call(builder: Builder, room: int) -> Block:
     called = reused or _subworkflow(builder, _inner_size(builder, room))
     builder.scope = outer
     if called.result:
-        outer.visible.append(Known(Ref("output", step_id)))
+        outer.visible.append(KnownRef(Ref("output", step_id)))
     return (Call(step_id, called.name, argument),)
 
 
@@ -190,7 +190,7 @@ def _reusable(builder: Builder) -> Subworkflow | None:
 
 def _subworkflow(builder: Builder, size: int) -> Subworkflow:
     name, scope = builder.name("sub"), builder.scope
-    scope.visible, scope.writable = [Known(Ref("input", name))], []
+    scope.visible, scope.writable = [KnownRef(Ref("input", name))], []
     variables = builder.declare_variables()
     sub = Subworkflow(name, _body(builder, size), variables)
     if "call-result" in scope.allowed and builder.choices.chance(0.7):

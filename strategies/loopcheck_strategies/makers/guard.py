@@ -8,7 +8,7 @@ from loopcheck_strategies.errors import UsageError, describe_error
 from loopcheck_strategies.workflow import Block
 
 
-class _Result:
+class _MadeSteps:
     steps: Block
 
 
@@ -22,7 +22,7 @@ def guarded(maker: StepMaker) -> StepMaker:
             raise
         except Exception as error:
             raise UsageError(f"{who} raised {describe_error(error)}") from error
-        steps: Block = conformed(_Result, {"steps": made}, f"{who} returned bad ")["steps"]
+        steps: Block = conformed(_MadeSteps, {"steps": made}, f"{who} returned bad ")["steps"]
         return steps
 
     return replace(maker, make=make)

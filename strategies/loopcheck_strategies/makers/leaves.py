@@ -2,7 +2,7 @@
 
 from typing import Final
 
-from loopcheck_strategies.builder import Builder, Known, describe
+from loopcheck_strategies.builder import Builder, KnownRef, describe
 from loopcheck_strategies.values import Json, is_number
 from loopcheck_strategies.workflow import Ask, Block, Const, Fail, Ref, Reply, Set, Stop, Task, Value
 
@@ -24,11 +24,11 @@ def task(builder: Builder, room: int) -> Block:
     output: Value
     if read and choices.chance(0.3):
         echoed = builder.recent(read)
-        output, known = echoed.ref, Known(made, echoed.shape, echoed.samples)
+        output, known = echoed.ref, KnownRef(made, echoed.shape, echoed.samples)
     elif "dynamic-items" in scope.allowed and choices.chance(0.2):
-        output, known = Const(builder.items(2)), Known(made, "list")
+        output, known = Const(builder.items(2)), KnownRef(made, "list")
     else:
-        output, known = Const(builder.constant()), Known(made)
+        output, known = Const(builder.constant()), KnownRef(made)
     scope.visible.append(known)
     return (Task(step_id, reads, output, 1 + choices.below(9)),)
 
@@ -47,7 +47,7 @@ def ask(builder: Builder, room: int) -> tuple[Ask, ...]:
         scope.visible.append(describe(made, step.options))
     else:
         answers = [builder.constant() for _ in scripted]
-        scope.visible.append(Known(made))
+        scope.visible.append(KnownRef(made))
     if answers:
         builder.answers[step.id] = tuple(answers)
     return (step,)
@@ -77,7 +77,7 @@ def set_variable(builder: Builder, room: int) -> Block:
     return write_to(builder, builder.choices.pick(builder.scope.writable))
 
 
-def write_to(builder: Builder, target: Known) -> Block:
+def write_to(builder: Builder, target: KnownRef) -> Block:
     name = target.ref.name
     if target.shape == "number":
         amount = Const(builder.choices.pick((1, 1, 0.5, -1)))

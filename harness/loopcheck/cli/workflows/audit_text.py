@@ -8,8 +8,8 @@ from loopcheck.cli.workflows.file import WorkflowFile
 from loopcheck.cli.workflows.screen import Names, node_name, quoted, show, show_caveats, stand_ins
 from loopcheck.text import counted
 from loopcheck_engine import Node
-from loopcheck_engine.audit import Audit, Coverage, Finding
-from loopcheck_engine.audit.candidates import Result
+from loopcheck_engine.audit import Audit, Divergence, Explored
+from loopcheck_engine.audit.candidates import ServiceResult
 from loopcheck_engine.audit.sides import Effect, Message
 from loopcheck_engine.faults import FASTGPT_DEFECTS
 from loopcheck_engine.program import ASK_KINDS, CALL_KINDS
@@ -80,7 +80,7 @@ def show_audit(file: WorkflowFile, audit: Audit) -> None:
         show(f"Tried {counted(coverage.requests, 'message')}, up to {coverage.longest:,} in one conversation.")
 
 
-def _show_finding(file: WorkflowFile, finding: Finding) -> None:
+def _show_finding(file: WorkflowFile, finding: Divergence) -> None:
     names = Names(file.program)
     defects = " with ".join(f"{defect} ({FASTGPT_DEFECTS[defect]})" for defect in finding.defects)
     show(f"{defects} at node {names.of(finding.node)}", "red", bold=True)
@@ -107,7 +107,7 @@ def _sent(number: int, message: Message, names: Names) -> Iterator[str]:
         yield f"   where {node_name(node.id, node.name)} {_gives(result)}"
 
 
-def _gives(result: Result) -> str:
+def _gives(result: ServiceResult) -> str:
     if result is None:
         return "fails"
     return f"takes its branch {quoted(result.branch)}" if result.branch else f"gives {quoted(dict(result.outputs))}"
@@ -125,7 +125,7 @@ def _effects(engine: str, effects: Sequence[Effect], names: Names) -> list[str]:
     ]
 
 
-def _play_command(file: WorkflowFile, finding: Finding) -> str:
+def _play_command(file: WorkflowFile, finding: Divergence) -> str:
     words = ["loopcheck", "play", str(file.path)]
     for fault in [FASTGPT_DEFECTS[defect] for defect in finding.defects] if finding.hidden_by else ["fastgpt-4.16"]:
         words += ["--fault", fault]
@@ -136,7 +136,7 @@ def _play_command(file: WorkflowFile, finding: Finding) -> str:
     return shlex.join(words)
 
 
-def _show_blind_spots(file: WorkflowFile, coverage: Coverage) -> None:
+def _show_blind_spots(file: WorkflowFile, coverage: Explored) -> None:
     unreached = [node for node in file.program.nodes() if node.kind in ASK_KINDS and node not in coverage.asks]
     _note("No conversation reached these asks (--var sets a variable that they may depend on)", unreached)
     unpausable = [

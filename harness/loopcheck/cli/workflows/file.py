@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from loopcheck.errors import UsageError
 from loopcheck_engine import Program, WorkflowError, load
-from loopcheck_engine.audit.fields import Field, opening_fields
+from loopcheck_engine.audit.fields import FormField, opening_fields
 from loopcheck_engine.loader import MAX_BYTES
 
 
@@ -24,7 +24,7 @@ class RecordedTurn(NamedTuple):
 class WorkflowFile:
     path: Path
     program: Program
-    opening_fields: list[Field]
+    opening_fields: list[FormField]
     turns: object
 
     def parse_variables(self, assignments: Sequence[str]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from loopcheck.cli.workflows.file import json_or_text
 from loopcheck.cli.workflows.screen import quoted, show
 from loopcheck.text import printable
 from loopcheck_engine import MISSING, Ask
-from loopcheck_engine.audit.fields import Field, read_field
+from loopcheck_engine.audit.fields import FormField, read_field
 from loopcheck_engine.conversion import coerce
 
 T = TypeVar("T")
@@ -41,12 +41,12 @@ def answer(ask: Ask) -> str:
     return _until_valid("  Choice", lambda text: _chosen(text, values) if values else text)
 
 
-def fill_in(fields: Sequence[Field]) -> dict[str, Any]:
+def fill_in(fields: Sequence[FormField]) -> dict[str, Any]:
     values = {field.key: _ask_for(field) for field in fields}
     return {key: value for key, value in values.items() if value is not MISSING}
 
 
-def _ask_for(field: Field) -> Any:
+def _ask_for(field: FormField) -> Any:
     notes = [_HINTS.get(field.kind), "required" if field.required and field.default is None else None]
     if field.default is not None and not field.secret:
         notes.append(f"default {quoted(field.default)}")
@@ -72,7 +72,7 @@ def _until_valid(label: str, parse: Callable[[str], T], *, secret: bool = False)
             show(f"  {problem}", "red", err=True)
 
 
-def _parse(field: Field, text: str) -> Any:
+def _parse(field: FormField, text: str) -> Any:
     if not text.strip():
         if field.default is not None:
             return coerce(field.default, field.value_type)
@@ -92,7 +92,7 @@ def _parse(field: Field, text: str) -> Any:
     return json_or_text(text) if field.kind == "json" else text
 
 
-def _number(field: Field, text: str) -> float:
+def _number(field: FormField, text: str) -> float:
     try:
         number = float(text)
     except ValueError:
