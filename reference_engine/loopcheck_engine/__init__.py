@@ -1,11 +1,11 @@
 """A reference engine for workflows in FastGPT's format, in which pausing never changes the result."""
 
 from .chat import Chat, Turn
-from .engine import Engine, Limits
+from .engine import Engine
 from .errors import AnswerError, NodeError, SnapshotError, WorkflowError
+from .host import Ask, Limits, NodeKind, StandIn, Wrapper
 from .loader import load
-from .nodes.services import NodeKind, StandIn, typed_outputs
-from .pausing.asks import Ask, Wrapper
+from .nodes.services import typed_outputs
 from .program import Node, NodeOutput, Program
 from .rows import Entry
 from .values import MISSING

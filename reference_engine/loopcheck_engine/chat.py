@@ -1,24 +1,27 @@
 """A conversation with a workflow, and what one turn of it gives."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from .errors import AnswerError
-from .frame import RequestState
-from .pausing.asks import Ask
+from .frame import EngineView, RequestState
+from .host import Ask
 from .pausing.pending_variables import uncommitted
 from .pausing.snapshot import State
 from .program import Json
 from .rows import Entry, RowLog, fold, read_row, split
+from .seams import Seams
 from .values import stringify
 from .variables import present
 
-if TYPE_CHECKING:
-    from .engine import Engine
+
+class ChatEngine(EngineView, Protocol):
+    """What a chat needs of `Engine`, which makes chats."""
+
+    @property
+    def seams(self) -> Seams: ...
 
 
 def _visible_variables(state: State) -> Json:
@@ -68,7 +71,7 @@ class Turn:
 class Chat:
     """Made by `Engine.chat` or `Engine.restore`. A request that raises leaves the chat as it was."""
 
-    def __init__(self, engine: Engine, state: State, record: RowLog) -> None:
+    def __init__(self, engine: ChatEngine, state: State, record: RowLog) -> None:
         self.engine = engine
         self._state = state
         self._record = record

@@ -7,9 +7,10 @@ from . import jsontext
 from .cycles import edge_name, group_edges
 from .declarations import declared_variables, read_nodes, read_variables
 from .errors import WorkflowError
+from .frame import NodeAction
 from .nodes import conditions, services, simple, updates
 from .plans import AskPlan, BodyPlan, CallPlan, LoopRunPlan, ParallelPlan
-from .program import CALL_KINDS, CATCH, ONWARD, START_KIND_OF, App, Json, Node, NodeAction
+from .program import CALL_KINDS, CATCH, ONWARD, START_KIND_OF, App, Json, Node
 from .references import Linker
 from .shapes import expect, objects, optional
 from .values import MISSING

@@ -2,29 +2,14 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 from .chat import Chat
-from .nodes.services import NodeKind, StandInSource
-from .pausing.asks import Ask
+from .host import Ask, Limits, NodeKind, StandInSource
 from .pausing.storage import new_state
 from .program import Node, Program
 from .seams import CORRECT, Seams
-
-
-@dataclass(frozen=True, slots=True)
-class Limits:
-    """FastGPT's defaults."""
-
-    iterations: int = 100
-    """Items or iterations of one loop, counted across pauses."""
-    node_runs: int = 500
-    """Per request. Each iteration and child app gets its own copy of what remains."""
-    depth: int = 20
-    concurrency: int = 10
-
 
 DEFAULT_LIMITS = Limits()
 

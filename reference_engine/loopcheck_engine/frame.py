@@ -1,18 +1,20 @@
-"""The state of one request while it runs. None of it outlives the request."""
+"""The state of one request while it runs. None of it outlives the request.
+
+The engine and its seams work on frames, so a frame knows them only through the protocols at the end.
+"""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-from .program import App, Json, Node
+from .host import Ask, Limits, NodeKind, StandInSource
+from .pausing.snapshot import Body, Level, Pause
+from .program import ONWARD, App, Json, Node, Program
+from .rows import RowLog
 from .values import MISSING
-
-if TYPE_CHECKING:
-    from .engine import Engine
-    from .pausing.snapshot import Pause
-    from .rows import RowLog
 
 
 class RequestState:
@@ -20,7 +22,7 @@ class RequestState:
 
     __slots__ = ("__weakref__", "answers", "engine", "error", "halted", "record", "replies", "serial")
 
-    def __init__(self, engine: Engine, serial: int, answers: Mapping[str, str]) -> None:
+    def __init__(self, engine: EngineView, serial: int, answers: Mapping[str, str]) -> None:
         self.engine = engine
         self.serial = serial
         self.answers = answers
@@ -165,3 +167,64 @@ class Frame:
         self.result = []
         self.edges.clear()
         self.finished.clear()
+
+
+Getter = Callable[[ValueScope], Any]
+# Runs a node that cannot pause. Gives the branch taken, the points spent and the fields of the node's row.
+NodeAction = Callable[[Frame], tuple[str, float, Json | None]]
+
+
+@dataclass(slots=True)
+class Visit:
+    """How a visit to a node that can pause has ended, for this request."""
+
+    row: int | None
+    """The id of the row to write. An ask that pauses writes none."""
+    points: float = 0
+    result: Json | None = None
+    pause: Pause | None = None
+    error: str | None = None
+    branch: str = ONWARD
+
+
+class Handler(Protocol):
+    """Runs a kind of node that can pause."""
+
+    def start(self, frame: Frame, node: Node) -> Visit: ...
+
+    def resume(self, frame: Frame, node: Node, pause: Any) -> Visit: ...
+
+
+class LevelKeeper(Protocol):
+    """Saves, restores and resumes a level. `Levels` is the correct one."""
+
+    def park(self, frame: Frame, node: Node, pause: Pause) -> None: ...
+    def save(self, frame: Frame) -> Level: ...
+    def restore(self, frame: Frame, level: Level) -> None: ...
+    def resume(self, frame: Frame) -> None: ...
+    def save_body(self, body: Frame) -> Body: ...
+    def restore_body(self, body: Frame, saved: Body) -> None: ...
+
+
+class SeamsView(Protocol):
+    """What a running request needs of `Seams`."""
+
+    handlers: dict[str, Handler]
+
+    @property
+    def levels(self) -> LevelKeeper: ...
+
+
+class EngineView(Protocol):
+    """What a running request needs of `Engine`."""
+
+    program: Program
+    kinds: dict[str, NodeKind]
+    stand_in: StandInSource | None
+    answer_now: Callable[[Ask], str | None] | None
+    clock: Callable[[], float]
+    limits: Limits
+    system_variables: dict[str, Any]
+
+    @property
+    def seams(self) -> SeamsView: ...

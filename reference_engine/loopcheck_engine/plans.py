@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from .errors import WorkflowError
-from .frame import ValueScope
-from .program import VARIABLES, Getter, Json, Node
+from .frame import Getter, ValueScope
+from .program import VARIABLES, Json, Node
 from .references import Linker, is_pair
 from .shapes import expect, objects, optional
 

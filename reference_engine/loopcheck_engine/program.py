@@ -4,17 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from .values import MISSING
 
-if TYPE_CHECKING:
-    from .frame import Frame, ValueScope
-
 Json = dict[str, Any]
-Getter = Callable[["ValueScope"], Any]
-# Runs a node that cannot pause. Gives the branch taken, the points spent and the fields of the node's row.
-NodeAction = Callable[["Frame"], tuple[str, float, Json | None]]
 
 VARIABLES = "VARIABLE_NODE_ID"
 
@@ -75,7 +69,8 @@ class Node:
         # Set if one ordinary edge is both the only way out of this node and the only way into the next.
         self.successor: Node | None = None
         self.container: Node | None = None
-        self.step: NodeAction | None = None
+        # A `NodeAction`. It takes a `Frame`, which is built on this module.
+        self.step: Callable[[Any], tuple[str, float, Json | None]] | None = None
         # For a node that can pause, which has no step: what its handler needs.
         self.plan: Any = None
 

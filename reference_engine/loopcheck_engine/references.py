@@ -6,8 +6,8 @@ from typing import Any
 
 from .conversion import UNTYPED, cast, coerce
 from .errors import WorkflowError
-from .frame import ValueScope
-from .program import VARIABLES, Getter, Json, Node, Variable
+from .frame import Getter, ValueScope
+from .program import VARIABLES, Json, Node, Variable
 from .templates import compile_template
 from .values import MISSING, to_number
 

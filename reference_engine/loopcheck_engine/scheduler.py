@@ -1,32 +1,11 @@
 """Runs the nodes of one level by the states of their incoming edges, until nothing more can run."""
 
-from __future__ import annotations
-
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
-
 from .errors import NodeError
-from .frame import Frame
-from .program import CATCH, NOWHERE, ONWARD, Json, Node
-
-if TYPE_CHECKING:
-    from .pausing.snapshot import Pause
+from .frame import Frame, Visit
+from .program import CATCH, NOWHERE, ONWARD, Node
 
 SKIP_COST = 0.1
 NOTHING_PASSED: frozenset[str] = frozenset()
-
-
-@dataclass(slots=True)
-class Visit:
-    """How a visit to a node that can pause has ended, for this request."""
-
-    row: int | None
-    """The id of the row to write. An ask that pauses writes none."""
-    points: float = 0
-    result: Json | None = None
-    pause: Pause | None = None
-    error: str | None = None
-    branch: str = ONWARD
 
 
 def drain(frame: Frame, node: Node | None = None) -> None:

@@ -1,9 +1,8 @@
 """The replaceable parts of the engine's pause and resume mechanism."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
 
-from .frame import Frame
+from .frame import Handler
 from .pausing.asks import Asks
 from .pausing.calls import Calls
 from .pausing.chat_layer import ChatLayer
@@ -12,16 +11,6 @@ from .pausing.loop_run import LoopRuns
 from .pausing.old_loop import OldLoops
 from .pausing.parallel_run import ParallelRuns
 from .pausing.storage import Storage
-from .program import Node
-from .scheduler import Visit
-
-
-class Handler(Protocol):
-    """Runs a kind of node that can pause."""
-
-    def start(self, frame: Frame, node: Node) -> Visit: ...
-
-    def resume(self, frame: Frame, node: Node, pause: Any) -> Visit: ...
 
 
 @dataclass

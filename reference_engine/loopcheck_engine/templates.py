@@ -5,8 +5,7 @@ from collections.abc import Callable
 from typing import Any, Protocol
 
 from .errors import NodeError
-from .frame import ValueScope
-from .program import Getter
+from .frame import Getter, ValueScope
 from .values import render
 
 MAX_ROUNDS = 11

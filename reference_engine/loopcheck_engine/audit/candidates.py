@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from ..conversion import coerce
-from ..nodes.services import StandIn, typed_outputs
-from ..pausing.asks import Ask
+from ..host import Ask, StandIn
+from ..nodes.services import typed_outputs
 from ..program import VARIABLES, Json, Node
 from .fields import FormField, read_field
 from .hints import Hints, Place, place_of

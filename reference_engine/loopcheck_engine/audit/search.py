@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from ..pausing.asks import Ask
+from ..host import Ask
 from ..program import Json, Node, Program
 from . import candidates
 from .fields import FormField

@@ -9,8 +9,7 @@ from ..chat import Turn
 from ..engine import Engine
 from ..errors import NodeError
 from ..faults import with_faults
-from ..nodes.services import StandIn
-from ..pausing.asks import Ask, Wrapper
+from ..host import Ask, StandIn, Wrapper
 from ..program import ASK_KINDS, Json, Node, Program
 from ..rows import Entry
 from ..values import stringify

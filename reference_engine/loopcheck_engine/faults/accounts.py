@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..frame import Frame
+from ..frame import Frame, Visit
 from ..pausing.asks import Asks
 from ..pausing.calls import Calls
 from ..pausing.chat_layer import ChatLayer
@@ -12,7 +12,6 @@ from ..pausing.loop_run import LoopRuns
 from ..pausing.snapshot import AskPause, ContainerPause, Level, Pause, State
 from ..program import Node
 from ..rows import split
-from ..scheduler import Visit
 from .registry import fault
 from .tools import add_to_last_row, loose, notes
 

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 
 from ..errors import AnswerError
-from ..frame import Frame
-from ..pausing.asks import Ask, Asks, read_form
+from ..frame import Frame, Visit
+from ..host import Ask
+from ..pausing.asks import Asks, read_form
 from ..pausing.chat_layer import ChatLayer
 from ..pausing.levels import Levels
 from ..pausing.snapshot import AskPause, Level, Pause, State
 from ..program import CALL_KINDS, Node, Program
-from ..scheduler import Visit
 from .registry import fault
 from .tools import is_body_of, loose, notes
 

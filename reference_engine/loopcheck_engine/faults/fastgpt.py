@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..frame import Frame
+from ..frame import Frame, Visit
 from ..pausing.asks import Asks
 from ..pausing.calls import Calls
 from ..pausing.iterations import read_items
@@ -11,7 +11,6 @@ from ..pausing.loop_run import TOO_MANY, LoopRuns
 from ..pausing.old_loop import OldLoops
 from ..pausing.snapshot import AskPause, ContainerPause, Pause, wrap
 from ..program import Json, Node
-from ..scheduler import Visit
 from ..values import truthy
 from ..variables import initial_variables
 from .registry import fault

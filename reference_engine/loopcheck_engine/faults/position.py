@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..frame import Frame, RequestState
+from ..frame import Frame, RequestState, Visit
 from ..pausing.calls import Calls
 from ..pausing.chat_layer import ChatLayer
 from ..pausing.levels import Levels
 from ..pausing.loop_run import LoopRuns
 from ..pausing.snapshot import ContainerPause, Level, Pause, State
 from ..program import ASK_KINDS, Node
-from ..scheduler import Visit, drain
+from ..scheduler import drain
 from .registry import fault
 from .tools import is_body_of, notes
 

@@ -3,13 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ..frame import Frame
+from ..frame import Frame, Visit
 from ..pausing.calls import Calls, child_frame
 from ..pausing.levels import Levels
 from ..pausing.parallel_run import ParallelRuns
 from ..pausing.snapshot import Body, ContainerPause, Summary
 from ..program import CALL_KINDS, Json, Node
-from ..scheduler import Visit
 from .registry import fault
 from .tools import is_body_of, notes, with_body
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import Any
 
 from ..errors import NodeError, WorkflowError
-from ..frame import Frame, ValueScope
-from ..program import Json, Node, NodeAction
+from ..frame import Frame, NodeAction, ValueScope
+from ..program import Json, Node
 from ..references import Linker, constant
 from ..shapes import objects, optional
 from ..values import MISSING, to_number, to_string, trim, truthy, utf16_length

@@ -1,27 +1,13 @@
 """Nodes that the engine has no code for. An injected kind runs them; otherwise a stand-in takes their place."""
 
-from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..frame import Frame
-from ..program import ONWARD, Json, Node, NodeAction
+from ..frame import Frame, NodeAction
+from ..host import StandIn
+from ..program import ONWARD, Json, Node
 from ..references import Linker
 from ..shapes import expect, objects
 from ..values import MISSING
-
-# Given the node and its resolved inputs, gives its outputs by key and its points, or raises `NodeError`.
-NodeKind = Callable[[Node, Json], tuple[Json, float]]
-
-
-class StandIn(NamedTuple):
-    """What a service node gives in place of running. Outputs that are left out take their typed defaults."""
-
-    outputs: Mapping[str, Any] = {}
-    branch: str | None = None
-    """One of `node.branches`; the first if left out."""
-
-
-StandInSource = Callable[[Node, Json], StandIn | None]
 
 _TYPED_DEFAULTS: Json = {"number": 1, "boolean": True, "object": {}, "chatHistory": [], "datasetQuote": []}
 

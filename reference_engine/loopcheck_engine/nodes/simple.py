@@ -1,8 +1,8 @@
 """Start, end, reply and text nodes."""
 
 from ..conversion import coerce
-from ..frame import Frame, ValueScope
-from ..program import ONWARD, Json, Node, NodeAction
+from ..frame import Frame, NodeAction, ValueScope
+from ..program import ONWARD, Json, Node
 from ..references import Linker
 from ..templates import fill_variables
 from ..values import MISSING, render, stringify

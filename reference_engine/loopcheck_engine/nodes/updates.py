@@ -6,8 +6,8 @@ from typing import Any
 
 from ..conversion import UNTYPED, coerce
 from ..errors import WorkflowError
-from ..frame import Frame, ValueScope
-from ..program import ONWARD, VARIABLES, Getter, Json, Node, NodeAction
+from ..frame import Frame, Getter, NodeAction, ValueScope
+from ..program import ONWARD, VARIABLES, Json, Node
 from ..references import SYSTEM_VARIABLES, Linker, constant, is_pair
 from ..shapes import objects, optional
 from ..values import EXACT_INTEGERS, MISSING, tidy, to_number, truthy

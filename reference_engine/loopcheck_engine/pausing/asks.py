@@ -1,46 +1,12 @@
 """The nodes that ask a human, and the view of the asks that a snapshot holds."""
 
-from typing import NamedTuple
-
 from ..errors import AnswerError
-from ..frame import Frame
+from ..frame import Frame, Visit
+from ..host import Ask, Wrapper
 from ..jsontext import MAX_VALUE_NESTING, loads, nested_too_deeply
 from ..program import NO_BRANCH, App, Json, Node, Program
-from ..scheduler import Visit
 from ..values import render
 from .snapshot import AskPause, Level
-
-
-class Wrapper(NamedTuple):
-    """A container around an ask. `iteration` counts from 1, and is None for a child app."""
-
-    kind: str
-    node: str
-    iteration: int | None
-
-    def to_trace(self) -> Json:
-        trace: Json = {"kind": self.kind, "node": self.node}
-        if self.iteration is not None and self.kind == "loopInteractive":
-            trace["currentIndex"] = self.iteration - 1
-        elif self.iteration is not None:
-            trace["iteration"] = self.iteration
-        return trace
-
-
-class Ask(NamedTuple):
-    """An open question. `form` and `options` are as in the workflow file; `via` is outermost first."""
-
-    id: str
-    node: str
-    kind: str
-    description: str
-    form: list[Json]
-    options: list[Json]
-    via: tuple[Wrapper, ...]
-
-    def to_trace(self) -> Json:
-        return {"kind": self.kind, "node": self.node, "via": [wrapper.to_trace() for wrapper in self.via]}
-
 
 # A named tuple's own constructor is a Python function, and asks are listed twice in every resume.
 _make = tuple.__new__

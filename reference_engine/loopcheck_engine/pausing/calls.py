@@ -1,8 +1,8 @@
 """The `appModule` and `pluginModule` nodes: a child app with variables of its own."""
 
-from ..frame import Frame, ValueScope
+from ..frame import Frame, ValueScope, Visit
 from ..program import Node
-from ..scheduler import Visit, begin
+from ..scheduler import begin
 from ..variables import initial_variables
 from .snapshot import ContainerPause
 

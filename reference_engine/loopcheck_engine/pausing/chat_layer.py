@@ -5,10 +5,11 @@ from typing import Any
 
 from ..errors import AnswerError
 from ..frame import Frame, RequestState, ValueScope
+from ..host import Ask
 from ..program import Program
 from ..scheduler import begin
 from ..variables import initial_variables, present, requested_variables
-from .asks import Ask, open_asks
+from .asks import open_asks
 from .pending_variables import without_changes
 from .snapshot import Level, State
 

@@ -4,9 +4,9 @@ from collections.abc import Container, Mapping
 from typing import Any
 
 from ..errors import NodeError
-from ..frame import Frame, ValueScope
+from ..frame import Frame, ValueScope, Visit
 from ..program import Json, Node
-from ..scheduler import Visit, drain, settle
+from ..scheduler import drain, settle
 from .snapshot import Body, Changes, Level, Pause, Summary, unwrap, wrap
 
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from ..conversion import cast
 from ..errors import NodeError
-from ..frame import Frame
+from ..frame import Frame, Visit
 from ..plans import LoopRunPlan
 from ..program import Json, Node
-from ..scheduler import Visit, drain
+from ..scheduler import drain
 from ..values import MISSING
 from .iterations import read_items, record_iteration
 from .snapshot import ContainerPause

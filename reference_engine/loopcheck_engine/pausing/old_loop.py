@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..frame import Frame
+from ..frame import Frame, Visit
 from ..program import Node
-from ..scheduler import Visit, drain
+from ..scheduler import drain
 from .iterations import numbered_item, read_items
 from .snapshot import ContainerPause
 

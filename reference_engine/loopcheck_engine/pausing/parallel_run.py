@@ -6,9 +6,9 @@ order once the whole wave has ended, so the order in which their asks are answer
 
 from typing import Any
 
-from ..frame import Frame
+from ..frame import Frame, Visit
 from ..program import Json, Node
-from ..scheduler import Visit, drain
+from ..scheduler import drain
 from ..values import MISSING, to_number
 from .iterations import numbered_item, read_items, record_iteration
 from .levels import body_holds_answer, restore_changes, save_changes
