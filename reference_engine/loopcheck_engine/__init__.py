@@ -1,12 +1,12 @@
 """A reference engine for workflows in FastGPT's format, in which pausing never changes the result."""
 
 from .chat import Chat, Turn
-from .engine import Engine, Limits
+from .engine import Engine
 from .errors import AnswerError, NodeError, SnapshotError, WorkflowError
+from .host import Ask, Limits, NodeKind, StandIn, Wrapper
 from .loader import load
-from .nodes.services import NodeKind, StandIn, typed_outputs
-from .pausing.asks import Ask, Wrapper
-from .program import Node, Output, Program
+from .nodes.services import typed_outputs
+from .program import Node, NodeOutput, Program
 from .rows import Entry
 from .values import MISSING
 
@@ -21,7 +21,7 @@ __all__ = [
     "Node",
     "NodeError",
     "NodeKind",
-    "Output",
+    "NodeOutput",
     "Program",
     "SnapshotError",
     "StandIn",

@@ -1,31 +1,33 @@
-"""The state of one request while it runs. None of it outlives the request."""
+"""The state of one request while it runs. None of it outlives the request.
+
+The engine and its seams work on frames, so a frame knows them only through the protocols at the end.
+"""
 
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Protocol
 
-from .program import Json, Node, Workflow
+from .host import Ask, Limits, NodeKind, StandInSource
+from .pausing.snapshot import Body, Level, Pause
+from .program import ONWARD, App, Json, Node, Program
+from .rows import RowLog
 from .values import MISSING
 
-if TYPE_CHECKING:
-    from .engine import Engine
-    from .pausing.snapshot import Pause
-    from .rows import Record
 
-
-class Request:
+class RequestState:
     """What every level of one request shares."""
 
     __slots__ = ("__weakref__", "answers", "engine", "error", "halted", "record", "replies", "serial")
 
-    def __init__(self, engine: Engine, serial: int, answers: Mapping[str, str]) -> None:
+    def __init__(self, engine: EngineView, serial: int, answers: Mapping[str, str]) -> None:
         self.engine = engine
         self.serial = serial
         self.answers = answers
         self.replies: list[str] = []
-        self.record: Record = []
+        self.record: RowLog = []
         self.error: str | None = None
         # The message of the limit that ended the run.
         self.halted: str | None = None
@@ -36,12 +38,14 @@ class Request:
         return self.serial
 
 
-class Scope:
+class ValueScope:
     """The values that a level sees. A body's scope holds back its changes to the outside until `commit`."""
 
     __slots__ = ("changed_outputs", "changed_variables", "outputs", "owner", "parent", "system", "variables")
 
-    def __init__(self, variables: Json, system: Json, parent: Scope | None = None, owner: Node | None = None) -> None:
+    def __init__(
+        self, variables: Json, system: Json, parent: ValueScope | None = None, owner: Node | None = None
+    ) -> None:
         self.variables = variables
         self.system = system
         self.parent = parent
@@ -50,11 +54,11 @@ class Scope:
         self.changed_variables: Json = {}
         self.changed_outputs: Json = {}
 
-    def isolated(self, owner: Node) -> Scope:
-        return Scope(self.variables.copy(), self.system, self, owner)
+    def isolated(self, owner: Node) -> ValueScope:
+        return ValueScope(self.variables.copy(), self.system, self, owner)
 
     def read(self, slot: str) -> Any:
-        scope: Scope | None = self
+        scope: ValueScope | None = self
         while scope is not None:
             if slot in scope.outputs:
                 return scope.outputs[slot]
@@ -114,7 +118,12 @@ class Frame:
     )
 
     def __init__(
-        self, request: Request, workflow: Workflow, scope: Scope, parent: Frame | None = None, node: Node | None = None
+        self,
+        request: RequestState,
+        workflow: App,
+        scope: ValueScope,
+        parent: Frame | None = None,
+        node: Node | None = None,
     ) -> None:
         self.request = request
         self.workflow = workflow
@@ -145,7 +154,7 @@ class Frame:
         # Empty until the level's end node has run; then it holds that node's value.
         self.result: list[Any] = []
 
-    def body(self, node: Node, scope: Scope) -> Frame:
+    def body(self, node: Node, scope: ValueScope) -> Frame:
         return Frame(self.request, self.workflow, scope, self, node)
 
     def restart(self, iteration: int, row: int, given: Json) -> None:
@@ -158,3 +167,64 @@ class Frame:
         self.result = []
         self.edges.clear()
         self.finished.clear()
+
+
+Getter = Callable[[ValueScope], Any]
+# Runs a node that cannot pause. Gives the branch taken, the points spent and the fields of the node's row.
+NodeAction = Callable[[Frame], tuple[str, float, Json | None]]
+
+
+@dataclass(slots=True)
+class Visit:
+    """How a visit to a node that can pause has ended, for this request."""
+
+    row: int | None
+    """The id of the row to write. An ask that pauses writes none."""
+    points: float = 0
+    result: Json | None = None
+    pause: Pause | None = None
+    error: str | None = None
+    branch: str = ONWARD
+
+
+class Handler(Protocol):
+    """Runs a kind of node that can pause."""
+
+    def start(self, frame: Frame, node: Node) -> Visit: ...
+
+    def resume(self, frame: Frame, node: Node, pause: Any) -> Visit: ...
+
+
+class LevelKeeper(Protocol):
+    """Saves, restores and resumes a level. `Levels` is the correct one."""
+
+    def park(self, frame: Frame, node: Node, pause: Pause) -> None: ...
+    def save(self, frame: Frame) -> Level: ...
+    def restore(self, frame: Frame, level: Level) -> None: ...
+    def resume(self, frame: Frame) -> None: ...
+    def save_body(self, body: Frame) -> Body: ...
+    def restore_body(self, body: Frame, saved: Body) -> None: ...
+
+
+class SeamsView(Protocol):
+    """What a running request needs of `Seams`."""
+
+    handlers: dict[str, Handler]
+
+    @property
+    def levels(self) -> LevelKeeper: ...
+
+
+class EngineView(Protocol):
+    """What a running request needs of `Engine`."""
+
+    program: Program
+    kinds: dict[str, NodeKind]
+    stand_in: StandInSource | None
+    answer_now: Callable[[Ask], str | None] | None
+    clock: Callable[[], float]
+    limits: Limits
+    system_variables: dict[str, Any]
+
+    @property
+    def seams(self) -> SeamsView: ...

@@ -8,15 +8,14 @@ from loopcheck_strategies.capabilities import Feature
 from loopcheck_strategies.choices import Choices
 from loopcheck_strategies.declared import Count, conform
 from loopcheck_strategies.values import Json, json_type
-from loopcheck_strategies.workflow import Block, Condition, Const, Ref, Step, Subworkflow, Value
+from loopcheck_strategies.workflow import Block, Call, Condition, Const, Interview, Ref, Step, Subworkflow, Value
 
-_CONTAINERS: Final = frozenset({"for_each", "repeat", "parallel", "call", "attempt", "if"})
 _MAX_RUNS: Final = 6
 """Loops shorten so that no step runs much more often than this."""
 
 
 @dataclass(slots=True)
-class Known:
+class KnownRef:
     """A reference in scope, and what is certain about its value."""
 
     ref: Ref
@@ -26,9 +25,9 @@ class Known:
 
 
 @dataclass(slots=True)
-class Scope:
-    visible: list[Known]
-    writable: list[Known]
+class BuilderScope:
+    visible: list[KnownRef]
+    writable: list[KnownRef]
     allowed: frozenset[Feature]
     may_stop: bool = False
     runs: int = 1
@@ -63,7 +62,7 @@ class Builder:
     ) -> None:
         """`makers` holds each maker as many times as its weight."""
         self.choices = choices
-        self.scope = Scope([], [], features)
+        self.scope = BuilderScope([], [], features)
         self.answers: dict[str, tuple[Json, ...]] = {}
         self.subworkflows: list[Subworkflow] = []
         self.initial: dict[str, Json] = {}
@@ -105,9 +104,9 @@ class Builder:
                 fits = maker.min_room <= (room if may_nest else 1) and maker.needs <= scope.allowed
                 make = maker.make if fits else task
             # What a container yields or writes shows only if something reads it afterwards.
-            read_back = room > 4 and make is not task
+            read_back = room > 4 and make != task
             steps += make(self, room - read_back) or task(self, room)
-            if read_back and steps[-1].kind in _CONTAINERS and choices.chance(0.8):
+            if read_back and _is_container(steps[-1]) and choices.chance(0.8):
                 steps += task(self, 1)
         return tuple(steps)
 
@@ -117,7 +116,7 @@ class Builder:
         fitting = [maker for maker in self._makers if 1 < maker.min_room <= room and maker.needs <= allowed]
         return self.choices.pick(fitting).make(self, room) if fitting and self.may_nest else ()
 
-    def enter(self, *containers: Feature, may_stop: bool = False, runs: int = 1) -> Scope:
+    def enter(self, *containers: Feature, may_stop: bool = False, runs: int = 1) -> BuilderScope:
         """Open the scope of a container's body, and return the outer one, which the caller puts back."""
         outer = self.scope
         allowed = outer.allowed
@@ -125,7 +124,9 @@ class Builder:
             if banned := self._banned_inside.get(container):
                 allowed -= banned - {"stop"}
                 may_stop = may_stop and "stop" not in banned
-        self.scope = Scope(outer.visible.copy(), outer.writable, allowed, may_stop, outer.runs * runs, outer.depth + 1)
+        self.scope = BuilderScope(
+            outer.visible.copy(), outer.writable, allowed, may_stop, outer.runs * runs, outer.depth + 1
+        )
         return outer
 
     def passes(self) -> int:
@@ -157,7 +158,7 @@ class Builder:
             return self.recent(self.scope.visible).ref
         return Const(self.constant())
 
-    def recent(self, known: Sequence[Known]) -> Known:
+    def recent(self, known: Sequence[KnownRef]) -> KnownRef:
         """One of them, most likely from the end."""
         return self.choices.pick(known[-2:] if self.choices.chance(0.6) else known)
 
@@ -174,7 +175,7 @@ class Builder:
         variables: dict[str, Json] = {}
         initial: Json
         for _ in range(1 + self.choices.below(2) if "set" in allowed else 0):
-            known = Known(Ref("variable", self.name("var")))
+            known = KnownRef(Ref("variable", self.name("var")))
             if "dynamic-items" in allowed and self.choices.chance(0.5):
                 known.shape, initial = "list", self.items(2)
             elif "add" in allowed and self.choices.chance(0.7):
@@ -187,12 +188,17 @@ class Builder:
         return variables
 
 
-def describe(ref: Ref, values: Sequence[Json]) -> Known:
+def _is_container(step: Step) -> bool:
+    """An interview is one step to an engine, though it holds asks."""
+    return isinstance(step, Call) or (bool(step.blocks) and not isinstance(step, Interview))
+
+
+def describe(ref: Ref, values: Sequence[Json]) -> KnownRef:
     """What is certain about a reference that takes only these values."""
     kinds = set(map(type, values))
     if kinds == {int}:
-        return Known(ref, "number", values)
+        return KnownRef(ref, "number", values)
     # Engines trim or expand some texts before they compare them.
     if kinds == {str} and "".join(values).isalnum() and all(values):
-        return Known(ref, "text", values)
-    return Known(ref)
+        return KnownRef(ref, "text", values)
+    return KnownRef(ref)

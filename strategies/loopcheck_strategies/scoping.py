@@ -5,19 +5,22 @@ Loading a case stops at the first breach. The shrinker ignores them and keeps th
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias
+from typing import TypeAlias, assert_never
 
 from loopcheck_strategies.workflow import (
     Ask,
+    Attempt,
     Block,
     Call,
     Const,
+    Fail,
     ForEach,
     If,
     Interview,
     Parallel,
     Ref,
     Repeat,
+    Reply,
     Set,
     Step,
     Stop,
@@ -25,15 +28,13 @@ from loopcheck_strategies.workflow import (
     Task,
     Value,
     Workflow,
-    blocks_of,
-    with_blocks,
 )
 
-Report: TypeAlias = Callable[[str], None]
+OnBreach: TypeAlias = Callable[[str], None]
 _Visible: TypeAlias = set[Ref]
 
 
-def mend_scopes(workflow: Workflow, report: Report) -> Workflow:
+def mend_scopes(workflow: Workflow, report: OnBreach) -> Workflow:
     mender = _Mender(report)
     for sub in workflow.subworkflows:
         visible = {Ref("variable", name) for name in sub.variables} | {Ref("input", sub.name)}
@@ -44,7 +45,7 @@ def mend_scopes(workflow: Workflow, report: Report) -> Workflow:
 
 
 class _Mender:
-    def __init__(self, report: Report) -> None:
+    def __init__(self, report: OnBreach) -> None:
         self.report = report
         self.callable: dict[str, Subworkflow] = {}
 
@@ -68,10 +69,13 @@ class _Mender:
 
     def step(self, step: Step, visible: _Visible, may_stop: bool) -> Block:
         match step:
-            case Task() | Ask():
-                mended = self.task(step, visible) if isinstance(step, Task) else step
+            case Task():
+                mended = self.task(step, visible)
                 visible.add(Ref("output", step.id))
                 return (mended,)
+            case Ask():
+                visible.add(Ref("output", step.id))
+                return (step,)
             case Set():
                 declared = self.ref(step.id, Ref("variable", step.variable), visible)
                 return (replace(step, value=self.value(step.id, step.value, visible, Const(1))),) if declared else ()
@@ -86,9 +90,18 @@ class _Mender:
                 return self.parallel(step, visible)
             case Call():
                 return self.call(step, visible)
-        inner = visible if isinstance(step, Interview) else set(visible)
-        blocks = [self.body(step.id, block, inner, may_stop=False) for block in blocks_of(step)]
-        return (with_blocks(step, blocks),) if all(blocks) else ()
+            case Interview():
+                return self.enclosing(step, visible)
+            case Attempt():
+                return self.enclosing(step, set(visible))
+            case Reply() | Stop() | Fail():
+                return (step,)
+            case _:
+                assert_never(step)
+
+    def enclosing(self, step: Interview | Attempt, visible: _Visible) -> Block:
+        body = self.body(step.id, step.body, visible, may_stop=False)
+        return (step.with_blocks([body]),) if body else ()
 
     def task(self, step: Task, visible: _Visible) -> Task:
         reads = tuple(ref for ref in step.reads if self.ref(step.id, ref, visible))
@@ -100,7 +113,7 @@ class _Mender:
     def branch(self, step: If, visible: _Visible, may_stop: bool) -> Block:
         if not self.ref(step.id, step.condition.ref, visible):
             return self.block(step.then, visible, may_stop=may_stop)
-        return (with_blocks(step, [self.block(arm, set(visible), may_stop=may_stop) for arm in blocks_of(step)]),)
+        return (step.with_blocks([self.block(arm, set(visible), may_stop=may_stop) for arm in step.blocks]),)
 
     def loop(self, step: ForEach | Repeat, visible: _Visible) -> Block:
         inner = visible | {Ref("index", step.id)}
@@ -130,7 +143,7 @@ class _Mender:
         if len(branches) < 2:
             self.report(f"{step.id} has fewer than two branches")
             return branches[0] if branches else ()
-        return (with_blocks(step, branches),)
+        return (step.with_blocks(branches),)
 
     def call(self, step: Call, visible: _Visible) -> Block:
         called = self.callable.get(step.workflow)

@@ -1,41 +1,49 @@
 """Which features a case uses, and whether an engine has them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import assert_never
 
+from loopcheck_strategies.analysis import has_own_stop
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.oracle import Expected
 from loopcheck_strategies.values import Json, json_type, show
 from loopcheck_strategies.workflow import (
     Ask,
+    Attempt,
     Block,
     Call,
     Const,
     Fail,
     ForEach,
+    If,
+    Interview,
+    Parallel,
     Ref,
     Repeat,
+    Reply,
     Set,
     Step,
+    Stop,
     Subworkflow,
     Task,
     Workflow,
-    blocks_of,
-    refs_of,
 )
 
 
 def features_of(step: Step) -> tuple[Feature, ...]:
     """The features that the step itself needs."""
     match step:
-        case Ask() if step.options:
-            return ("ask", "select")
-        case Set() if step.add:
-            return ("set", "add")
-        case Fail() if step.caught:
-            return ("caught-fail",)
-        case Repeat() if step.result:
-            return ("repeat", "last-result")
+        case Task() | Reply() | Interview() | If() | Stop() | Parallel() | Call() | Attempt():
+            return (step.kind,)
+        case Ask():
+            return ("ask", "select") if step.options else ("ask",)
+        case Set():
+            return ("set", "add") if step.add else ("set",)
+        case Fail():
+            return ("caught-fail",) if step.caught else ("fail",)
+        case Repeat():
+            return ("repeat", "last-result") if step.result else ("repeat",)
         case ForEach():
             used: dict[Feature, bool] = {
                 "for_each": True,
@@ -45,7 +53,8 @@ def features_of(step: Step) -> tuple[Feature, ...]:
                 "dynamic-items": isinstance(step.items, Ref),
             }
             return tuple(feature for feature, is_used in used.items() if is_used)
-    return (step.kind,)
+        case _:
+            assert_never(step)
 
 
 def features_within(subworkflows: Sequence[Subworkflow]) -> dict[str, frozenset[Feature]]:
@@ -65,7 +74,7 @@ def _features_in(block: Block, within: dict[str, frozenset[Feature]]) -> Iterato
 def _features_below(step: Step, within: dict[str, frozenset[Feature]]) -> Iterator[Feature]:
     if isinstance(step, Call):
         yield from within[step.workflow]
-    for inner in blocks_of(step):
+    for inner in step.blocks:
         yield from _features_in(inner, within)
 
 
@@ -104,17 +113,12 @@ def unsupported(case: Case, expected: Iterable[Expected], capabilities: Capabili
         for container in features_of(step):
             banned = capabilities.banned_inside(container)
             nested = banned.intersection(_features_below(step, within)) if banned else banned
-            if nested := nested if _has_own_stop(step) else nested - {"stop"}:
+            if nested := nested if has_own_stop(step) else nested - {"stop"}:
                 return f"it has {min(nested)} inside {container} ({step.id})"
     for name, value in case.script.options.items():
         if value not in capabilities.options.get(name, ()):
             return f"it sets the option {name} to {show(value)}"
     return None
-
-
-def _has_own_stop(container: Step) -> bool:
-    steps = (step for block in blocks_of(container) for step in block)
-    return any(step.kind == "stop" or (step.kind == "if" and _has_own_stop(step)) for step in steps)
 
 
 def _reference_features(workflow: Workflow) -> Iterator[Feature]:
@@ -123,7 +127,7 @@ def _reference_features(workflow: Workflow) -> Iterator[Feature]:
     if results:
         yield "call-result"
     repeats = {step.id for step in steps if isinstance(step, Repeat)}
-    for ref in (*results, *(ref for step in steps for ref in refs_of(step))):
+    for ref in (*results, *(ref for step in steps for ref in step.refs)):
         if ref.source == "index":
             yield "repeat-index" if ref.name in repeats else "index"
 
@@ -146,10 +150,10 @@ def constants(workflow: Workflow) -> Iterator[Json]:
         yield from sub.variables.values()
     for step in workflow.steps():
         match step:
-            case (
-                Task(output=Const(value))
-                | Set(value=Const(value))
-                | ForEach(items=Const(value))
-                | Call(input=Const(value))
-            ):
-                yield value
+            case Task(output=value) | Set(value=value) | ForEach(items=value) | Call(input=value):
+                if isinstance(value, Const):
+                    yield value.value
+            case Reply() | Ask() | Interview() | If() | Repeat() | Stop() | Parallel() | Fail() | Attempt():
+                pass
+            case _:
+                assert_never(step)

@@ -1,52 +1,18 @@
 """The nodes that ask a human, and the view of the asks that a snapshot holds."""
 
-from typing import NamedTuple
-
 from ..errors import AnswerError
-from ..frame import Frame
+from ..frame import Frame, Visit
+from ..host import Ask, Wrapper
 from ..jsontext import MAX_VALUE_NESTING, loads, nested_too_deeply
-from ..program import NO_BRANCH, Json, Node, Program, Workflow
-from ..scheduler import Outcome
+from ..program import NO_BRANCH, App, Json, Node, Program
 from ..values import render
 from .snapshot import AskPause, Level
-
-
-class Wrapper(NamedTuple):
-    """A container around an ask. `iteration` counts from 1, and is None for a child app."""
-
-    kind: str
-    node: str
-    iteration: int | None
-
-    def to_trace(self) -> Json:
-        trace: Json = {"kind": self.kind, "node": self.node}
-        if self.iteration is not None and self.kind == "loopInteractive":
-            trace["currentIndex"] = self.iteration - 1
-        elif self.iteration is not None:
-            trace["iteration"] = self.iteration
-        return trace
-
-
-class Ask(NamedTuple):
-    """An open question. `form` and `options` are as in the workflow file; `via` is outermost first."""
-
-    id: str
-    node: str
-    kind: str
-    description: str
-    form: list[Json]
-    options: list[Json]
-    via: tuple[Wrapper, ...]
-
-    def to_trace(self) -> Json:
-        return {"kind": self.kind, "node": self.node, "via": [wrapper.to_trace() for wrapper in self.via]}
-
 
 # A named tuple's own constructor is a Python function, and asks are listed twice in every resume.
 _make = tuple.__new__
 
 
-def open_asks(program: Program, workflow: Workflow, level: Level, via: tuple[Wrapper, ...] = ()) -> list[Ask]:
+def open_asks(program: Program, workflow: App, level: Level, via: tuple[Wrapper, ...] = ()) -> list[Ask]:
     asks = []
     for pause in level["paused"]:
         node = workflow.nodes[pause["node"]]
@@ -88,26 +54,26 @@ def read_form(text: str) -> Json:
 
 
 class Asks:
-    def start(self, frame: Frame, node: Node) -> Outcome:
+    def start(self, frame: Frame, node: Node) -> Visit:
         pause = self.raise_ask(frame, node)
         answer_now = frame.request.engine.answer_now
         text = answer_now(_view(node, pause, _wrappers(frame))) if answer_now else None
-        return Outcome(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
+        return Visit(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
 
     def raise_ask(self, frame: Frame, node: Node) -> AskPause:
         row = frame.request.new_id()
         description = render(node.plan.description(frame.scope)) if node.plan.description else ""
         return {"type": node.plan.type, "node": node.id, "row": row, "id": f"ask-{row}", "description": description}
 
-    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Outcome:
+    def resume(self, frame: Frame, node: Node, pause: AskPause) -> Visit:
         text = frame.request.answers.get(pause["id"])
-        return Outcome(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
+        return Visit(None, 0, None, pause) if text is None else self.accept(node, pause["row"], text)
 
-    def accept(self, node: Node, row: int, text: str) -> Outcome:
+    def accept(self, node: Node, row: int, text: str) -> Visit:
         if node.kind == "formInput":
             form = read_form(text)
-            return Outcome(row, 0, {**form, "formInputResult": form})
+            return Visit(row, 0, {**form, "formInputResult": form})
         for option in node.plan.options:
             if option.get("value") == text:
-                return Outcome(row, 0, {"selectResult": text}, branch=option["key"])
-        return Outcome(row, branch=NO_BRANCH)
+                return Visit(row, 0, {"selectResult": text}, branch=option["key"])
+        return Visit(row, branch=NO_BRANCH)
