@@ -18,7 +18,7 @@ _PLANTED_RUNS: Final = 2
 _PLANTS: Final = (
     ("loopcheck_engine", "chat", "Chat", "send"),
     ("loopcheck_engine", "chat", "Chat", "detail"),
-    ("loopcheck.diagnosis", "examiner", "Examiner", "examine"),
+    ("loopcheck", "diagnosis/examiner", "Examiner", "examine"),
 )
 _SLOW_METHOD: Final = """
 

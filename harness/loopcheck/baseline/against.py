@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from loopcheck.diagnosis.examiner import Examination, Examiner
-from loopcheck.diagnosis.finding import Finding, Pattern
+from loopcheck.diagnosis.finding import Finding
 from loopcheck.diagnosis.investigation import Lead, investigate, leading
 from loopcheck.invariants import Signature, Violation
 from loopcheck_strategies.grammar import Drawn
@@ -17,7 +17,7 @@ class BaseTally:
     """Counts of cases."""
 
     old: int = 0
-    """Those that fail on this build only as they do on the base."""
+    """Those that fail on both builds."""
     old_invariants: set[str] = field(default_factory=set)
     fixed: Counter[Signature] = field(default_factory=Counter)
     """Those that fail on the base, by their first signature there, and pass on this build."""
@@ -31,14 +31,8 @@ class BaseTally:
         self.signatures |= other.signatures
 
 
-class Old(NamedTuple):
-    """The base has this bug too. With a pattern, an earlier bug of the base kept it from showing in the case."""
-
-    hidden: Pattern | None = None
-
-
-class Unsteady(NamedTuple):
-    """It shows only now and then, so one case cannot tell whether the base has it."""
+class Doubtful(NamedTuple):
+    """Its own case cannot tell whether the base has this bug. It is old if the base shows its signature in any case."""
 
     finding: Finding
 
@@ -60,34 +54,35 @@ class BaseBuild:
         tally.signatures.update(violation.signature for violation in theirs)
         if theirs and not ours:
             tally.fixed[theirs[0].signature] += 1
-        elif ours and not news:
+        elif theirs:
             tally.old += 1
             tally.old_invariants.update(cause.invariant for cause in examination.causes)
+        # The accounts of a run that an old bug has derailed change with any fix, for better or for worse.
+        derailed_by_an_old_bug = any(violation.derails for violation in _without(ours, news))
         return [
-            Lead(number, examination, new, differs_both_ways=any(_comes_first(one, new) for one in gone))
+            Lead(number, examination, new, base_fails_first=any(_may_hide(one, new) for one in gone))
             for new in leading(news)
+            if not (new.turn is None and derailed_by_an_old_bug)
         ]
 
-    def investigate(self, examiner: Examiner, lead: Lead) -> Finding | Old | Unsteady:
+    def investigate(self, examiner: Examiner, lead: Lead) -> Finding | Doubtful | None:
+        """None if the base shows it too, on another try."""
         drawn, ours = lead.examination.drawn, lead.violation
         steady = True
         for _ in lead.reruns:
             if not _without([ours], self.violations(drawn)):
-                return Old()
+                return None
             steady = steady and ours.mark in examiner.examine(drawn).marks
         if not steady:
-            return Unsteady(lead.as_finding("flaky"))
-        if lead.differs_both_ways:
-            # A fix may have laid an older bug bare. If so, the base shows it in a case that lacks the fixed one.
-            smallest = investigate(examiner, lead)
-            if not _without([smallest.violation], self.violations(smallest.examination.drawn)):
-                return Old(smallest.pattern)
+            return Doubtful(lead.as_finding("flaky"))
 
         def not_on_the_base(examination: Examination) -> Violation | None:
             alike = list(lead.same_signature(examination))
             return next(iter(alike and _without(alike, self.violations(examination.drawn))), None)
 
-        return investigate(examiner, lead, not_on_the_base)
+        finding = investigate(examiner, lead, not_on_the_base)
+        finding.base_fails_too = bool(self.violations(finding.examination.drawn))
+        return Doubtful(finding) if lead.base_fails_first else finding
 
 
 def _without(violations: list[Violation], others: list[Violation]) -> list[Violation]:
@@ -95,5 +90,7 @@ def _without(violations: list[Violation], others: list[Violation]) -> list[Viola
     return [violation for violation in violations if violation.mark not in marks]
 
 
-def _comes_first(one: Violation, other: Violation) -> bool:
-    return other.turn is None or (one.turn is not None and one.turn <= other.turn)
+def _may_hide(theirs: Violation, ours: Violation) -> bool:
+    if ours.turn is None or theirs.turn is None:
+        return ours.turn is None
+    return theirs.turn < ours.turn or (theirs.turn == ours.turn and theirs.derails)

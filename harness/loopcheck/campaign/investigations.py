@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Final, TypeAlias
 
-from loopcheck.baseline.against import Old, Unsteady
+from loopcheck.baseline.against import Doubtful
 from loopcheck.baseline.memory import investigate_change
 from loopcheck.campaign.events import Event, Shrinking
 from loopcheck.campaign.workbench import Workbench
@@ -21,7 +21,7 @@ from loopcheck.invariants import Signature
 
 MAX_SHRUNK_PER_SIGNATURE: Final = 12
 
-_Conclusion: TypeAlias = Finding | Old | Unsteady | None
+_Conclusion: TypeAlias = Finding | Doubtful | None
 
 
 @dataclass
@@ -33,8 +33,8 @@ class _Line:
     """Once there are this many findings, further leads are only counted."""
     waiting: deque[Lead] = field(default_factory=deque)
     findings: list[Finding] = field(default_factory=list)
-    hidden_on_the_base: list[Pattern] = field(default_factory=list)
-    unsteady: Finding | None = None
+    doubtful: Finding | None = None
+    latest: tuple[int, Pattern] | None = None
 
 
 class Investigations:
@@ -48,7 +48,9 @@ class Investigations:
         self._lines: dict[tuple[Signature, Origin | None, bool], _Line] = {}
 
     def follow(self, lead: Lead) -> None:
-        self._enter(lead, False, _Line(_investigate, self._limit))
+        # Each step of shrinking a stall costs a timeout, so one is enough.
+        limit = self._limit and 1 if lead.examination.evidence.history.stalled else self._limit
+        self._enter(lead, lead.base_fails_first, _Line(_investigate, limit))
 
     def follow_change(self, lead: Lead, known: list[Pattern]) -> None:
         """For a lead that the baseline's rule would waive, but that its memory does not."""
@@ -59,14 +61,18 @@ class Investigations:
         findings = []
         for line in self._lines.values():
             findings += line.findings
-            if line.waiting:
-                findings.append(line.waiting[0].as_finding())
-            elif line.unsteady and line.unsteady.signature not in shown_by_the_base:
-                findings.append(line.unsteady)
+            unsettled = line.waiting[0] if line.waiting else None
+            if unsettled and not unsettled.base_fails_first:
+                findings.append(unsettled.as_finding())
+            elif line.doubtful and line.doubtful.signature not in shown_by_the_base:
+                findings.append(line.doubtful)
         return sorted(findings, key=lambda finding: finding.found_at)
 
-    def _enter(self, lead: Lead, changed: bool, new_line: _Line) -> None:
-        line = self._lines.setdefault((lead.pattern.signature, lead.origin, changed), new_line)
+    def _enter(self, lead: Lead, apart: bool, new_line: _Line) -> None:
+        line = self._lines.setdefault((lead.pattern.signature, lead.origin, apart), new_line)
+        if line.latest == (lead.number, lead.pattern) and lead.number:  # both runs of one case may show it
+            return
+        line.latest = lead.number, lead.pattern
         line.waiting.append(lead)
         if len(line.waiting) == 1:
             self._advance(line)
@@ -78,7 +84,7 @@ class Investigations:
                 covering.failing_cases += 1
             elif len(line.findings) == line.limit:
                 line.findings[0].failing_cases += 1
-            elif not (lead.differs_both_ways and any(old.covers(lead.pattern) for old in line.hidden_on_the_base)):
+            elif not (lead.base_fails_first and line.doubtful):
                 self._emit(Shrinking(lead.number, lead.violation.invariant))
                 self._workers.submit(job_for(line.work, lead, lead.number), partial(self._finish, line))
                 return
@@ -90,10 +96,8 @@ class Investigations:
             case Finding():
                 line.findings.append(conclusion)
                 self._found(conclusion)
-            case Old(hidden=Pattern() as pattern):
-                line.hidden_on_the_base.append(pattern)
-            case Unsteady():
-                line.unsteady = line.unsteady or conclusion.finding
+            case Doubtful():
+                line.doubtful = line.doubtful or conclusion.finding
         self._advance(line)
 
 

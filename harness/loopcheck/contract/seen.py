@@ -36,7 +36,7 @@ def as_plain_data(value: object) -> Seen:
     try:
         return _Copier().copy(value, 0)
     except _TooLarge:
-        return Foreign(f"a {kind.__name__} that is too large or too deep to show")
+        return Foreign(f"a value of type {kind.__name__} that is too large or too deep to show")
 
 
 class _Copier:
@@ -60,4 +60,4 @@ class _Copier:
         try:
             return Foreign(_SHORT.repr(value))
         except Exception:
-            return Foreign(f"a {type(value).__name__} that cannot be shown")
+            return Foreign(f"a value of type {type(value).__name__} that cannot be shown")

@@ -52,6 +52,8 @@ class Finding:
     origin: Origin | None = None
     """Which build is at fault, where a run is paused on one and resumed on another."""
     resembles: Resemblance | None = None
+    base_fails_too: bool = False
+    """Whether the base build, though it does not show this violation, fails the case in some way."""
     variants: "list[Finding]" = field(default_factory=list)
     """The other shrunk cases with this signature."""
     pattern: Pattern = field(init=False)

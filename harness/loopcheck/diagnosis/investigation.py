@@ -18,7 +18,7 @@ Criterion: TypeAlias = Callable[[Examination], Violation | None]
 
 RERUNS: Final = 6
 _TRIES_WHEN_FLAKY: Final = 3
-_MAX_STALLS: Final = 15
+_MAX_STALLS: Final = 25
 _MIN_TIMEOUT: Final = 2.0
 
 
@@ -30,8 +30,8 @@ class Lead:
     examination: Examination
     violation: Violation
     origin: Origin | None = None
-    differs_both_ways: bool = False
-    """Whether the base build goes wrong no later in this case, and in a way that this build does not."""
+    base_fails_first: bool = False
+    """Whether the base build goes wrong in another way, and no later, which may keep it from showing this."""
 
     @cached_property
     def pattern(self) -> Pattern:

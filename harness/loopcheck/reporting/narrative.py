@@ -42,7 +42,8 @@ def conversation(examination: Examination, violation: Violation | None = None) -
 
 
 def title(finding: Finding) -> str:
-    trigger = triggers.summary(finding.trigger)
+    # A flaky case cannot be shrunk far, so its traits say little about the bug.
+    trigger = "" if finding.kind == "flaky" else triggers.summary(finding.trigger)
     labels = ", ".join(label for label in (finding.origin, finding.kind) if label and label != "steady")
     return (
         f"{finding.invariant}: {finding.violation.symptom}"
@@ -56,7 +57,9 @@ def headline(finding: Finding) -> str:
 
 
 def hint(finding: Finding) -> str:
-    """Why the baseline does not waive a finding that looks like one of its bugs."""
+    """Why the baseline does not waive a finding that looks like one of its bugs, or why the base does not."""
+    if finding.base_fails_too:
+        return "The base build fails this case too, but in another way. A fix for that may have uncovered an older bug."
     if finding.resembles is None:
         return ""
     sentence, lacking = finding.resembles
@@ -99,7 +102,7 @@ def bug_report(finding: Finding, replay: str | None = None) -> str:
         parts.append("Error\n" + indent(error[:_MAX_ERROR_SHOWN], "    "))
     if finding.consequences:
         parts.append("Also\n" + "\n".join(f"    {also.invariant}: {also.sentence}" for also in finding.consequences))
-    if finding.resembles:
+    if hint(finding):
         parts.append("Hint\n" + indent(hint(finding), "    "))
     if replay:
         parts.append(f"Replay\n    {replay}")

@@ -10,7 +10,7 @@ def remarks(report: Report) -> Iterator[str]:
     yield from report.cautions
     if comparison := report.comparison:
         old, fixed = counted(comparison.tally.old, "case"), counted(comparison.tally.fixed.total(), "case")
-        yield f"Against {comparison.base}: old bugs in {old}, which do not fail the run, and {fixed} fixed."
+        yield f"Against {comparison.base}: {fixed} fixed. Old bugs, which do not fail the run, show in {old}."
         for signature, count in comparison.tally.fixed.most_common():
             yield f"Fixed in {counted(count, 'case')}: {signature}."
     if origins := report.origins:

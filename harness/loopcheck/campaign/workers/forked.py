@@ -6,7 +6,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from multiprocessing.connection import Connection
 from traceback import format_exc
@@ -16,7 +16,8 @@ from loopcheck.campaign.settings import Settings
 from loopcheck.campaign.workbench import Workbench
 from loopcheck.campaign.workers.job import Job
 from loopcheck.campaign.workers.progress import Progress, SharedCountdown
-from loopcheck.errors import AdapterError, EngineHang, UsageError
+from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
+from loopcheck.execution.countdown import Countdown
 from loopcheck.execution.history import History
 from loopcheck.execution.runner import Subject, execute
 from loopcheck.redaction import redacted
@@ -86,7 +87,7 @@ class _JobRunner:
             earlier: History = pickle.loads(job.journal[number])
             return earlier
         countdown = SharedCountdown(self._progress, number, job.breakdowns)
-        history = execute(drawn, subject, countdown, time_limit=lambda _, calls: calls())
+        history = execute(drawn, subject, countdown, _under_supervision)
         if self._stopping:
             raise EngineHang
         self._progress.allow(SECONDS_OUTSIDE_CALLS)
@@ -96,6 +97,13 @@ class _JobRunner:
 
     def _send(self, kind: Message, content: object) -> None:
         self._connection.send_bytes(_pickled((kind, content)))
+
+
+def _under_supervision(countdown: Countdown, calls: Callable[[], None]) -> None:
+    try:
+        calls()
+    except KeyboardInterrupt as error:  # no terminal reaches a worker, so the engine raised it
+        raise EngineCrash.from_exception(error) from error
 
 
 def _pickled(content: object) -> bytes:
