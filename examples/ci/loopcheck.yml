@@ -12,12 +12,12 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - name: Install loopcheck and the engine
-        run: pip install "git+$LOOPCHECK_GIT_URL" .
+      - name: Install loopcheck # and your engine too, if it needs installing
+        run: pip install "git+$LOOPCHECK_GIT_URL"
         env:
           LOOPCHECK_GIT_URL: ${{ vars.LOOPCHECK_GIT_URL }}
       - name: Gate on the fixed seed
@@ -29,7 +29,7 @@ jobs:
       - name: Show the summary
         if: always() && hashFiles('loopcheck-out/summary.md') != ''
         run: cat loopcheck-out/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         if: always()
         with:
           name: loopcheck-out

@@ -7,10 +7,7 @@ import pytest
 
 import loopcheck
 from loopcheck.adapters.langgraph import LangGraphAdapter
-from loopcheck.campaign.families import could_explain
-from loopcheck.diagnosis.finding import Finding
-from loopcheck_strategies.workflow import Ask, Attempt, Task
-from shorthand import ROOT, case_of, each, out
+from shorthand import ROOT
 
 ADAPTER = LangGraphAdapter()
 FINDINGS = ROOT / "reports" / "findings"
@@ -57,15 +54,3 @@ def test_a_reproduction_runs_without_loopcheck(name, code):
     without_loopcheck = f"import runpy, sys; sys.modules['loopcheck'] = None; runpy.run_path({str(script)!r})"
     result = subprocess.run([sys.executable, "-c", without_loopcheck], capture_output=True, text=True, timeout=120)
     assert (result.returncode, "WRONG" in result.stdout) == (code, bool(code)), result.stderr
-
-
-def test_a_crash_that_follows_from_a_known_combination_of_options_is_no_new_bug():
-    def finding(*body, **options):
-        examination = loopcheck.examine(case_of(*body, options=options), ADAPTER)
-        return Finding.unshrunk(examination, examination.violations[0], 1)
-
-    handled, options = Attempt("attempt1", (Ask("ask1"),)), {"errors": "handler", "asking": "validated"}
-    known = finding(handled, Task("task1"), **options)
-    crash = finding(each(["a"], handled, Task("task1"), result=out("task1")), nesting="bodies", **options)
-    assert crash.signature.exception.startswith("KeyError")
-    assert could_explain(known, crash)

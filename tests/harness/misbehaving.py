@@ -1,9 +1,7 @@
 """The reference adapter with misbehaviour added at its boundary, where no fault of the engine could put it."""
 
 import itertools
-import os
 import time
-from pathlib import Path
 
 from loopcheck import Session, engine_errors
 from loopcheck.adapters.reference import ReferenceAdapter
@@ -80,18 +78,38 @@ class LosesReplies(Meddling):
         return outcome
 
 
-class DiesOnTrue(Meddling):
-    def on_resume(self, answers):
-        if answers[0].value is True:
-            os._exit(9)
+class OnNull(Meddling):
+    """Does what it is given when an answer is null."""
 
-
-class DiesOnce(Meddling):
-    def __init__(self, marker):
-        super().__init__(["falsy-outputs-dropped"])
-        self.marker, self.parent = Path(marker), os.getpid()
+    def __init__(self, misdeed):
+        super().__init__()
+        self.misdeed = misdeed
 
     def on_resume(self, answers):
-        if os.getpid() != self.parent and answers[0].value is True and not self.marker.exists():
-            self.marker.touch()
-            os.kill(os.getpid(), 9)
+        if answers[0].value is None:
+            with engine_errors():
+                self.misdeed()
+
+
+class Down(Meddling):
+    """Its database goes away for the resumes whose numbers, counted in each process, are in `outage`."""
+
+    def __init__(self, faults=(), outage=range(10**9)):
+        super().__init__(faults)
+        self.outage, self.resumes = outage, itertools.count()
+
+    def on_resume(self, answers):
+        with engine_errors():
+            if next(self.resumes) in self.outage:
+                raise ConnectionError("the database is unreachable")
+
+
+class OtherFormat(ReferenceAdapter):
+    """Right by itself, but it reads nothing that another build has saved."""
+
+    def open(self, workflow, probe, options, saved):
+        with engine_errors():
+            session = super().open(workflow, probe, options, saved and saved.split("v2:", 1)[1])
+        save = session.save
+        session.save = lambda: f"v2:{save()}"
+        return session

@@ -3,12 +3,18 @@ import shlex
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
+import misbehaving
 import pytest
 
 from loopcheck import Engine, InvalidCase, UsageError, run
 from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.baseline.folder import load_baseline
+from loopcheck.campaign.campaign import Campaign
+from loopcheck.campaign.settings import Settings
+from loopcheck.reporting import narrative
+from loopcheck.reporting.remarks import remarks
 from shorthand import loopcheck_command
 
 KNOWN = "iteration-writes-lost"
@@ -34,18 +40,107 @@ def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
 
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_the_known_bug_alone_is_green_on_other_seeds(baseline, seed):
+def test_the_known_bug_alone_is_green(baseline):
     before = contents(baseline)
-    report = gate(baseline, KNOWN, seed=seed)
+    report = gate(baseline, KNOWN)
     assert (report.verdict, report.findings) == ("pass", [])
     assert {result.name: result.status for result in report.invariants}["variable-preserved"] == "known"
     assert contents(baseline) == before
 
 
-def test_most_cases_are_steered_away_from_the_known_trigger(baseline):
-    without = sum(finding.failing_cases for finding in gate(None, KNOWN, cases=400).findings)
-    assert 0 < sum(known.waived for known in gate(baseline, KNOWN, cases=400).baseline) < 0.6 * without
+def test_the_gate_runs_the_cases_of_a_run_without_a_baseline(baseline):
+    assert gate(baseline, KNOWN).coverage == gate(None, KNOWN).coverage
+
+
+def test_on_another_seed_triggers_alone_waive_and_the_report_says_so(baseline):
+    report = gate(baseline, KNOWN, seed=1)
+    assert report.unremembered > 0
+    assert any("does not remember" in remark for remark in remarks(report))
+    patterns = [pattern for known in report.baseline for pattern in known.patterns]
+    assert not [one for one in report.shrunk_cases if any(pattern.covers(one.pattern) for pattern in patterns)]
+
+
+def test_an_update_on_another_seed_forgets_nothing(baseline):
+    gate(baseline, KNOWN, seed=1, update_baseline=True)
+    reports = [gate(baseline, KNOWN, seed=seed) for seed in (0, 1)]
+    assert [(report.verdict, report.unremembered) for report in reports] == [("pass", 0), ("pass", 0)]
+
+
+def test_deleting_a_case_stops_accepting_its_bug(baseline):
+    for path in baseline.glob("*-*.json"):
+        path.unlink()
+    assert gate(baseline, KNOWN).verdict == "fail"
+
+
+class BlindAfterARestore(ReferenceAdapter):
+    def open(self, workflow, probe, options, saved):
+        blind = SimpleNamespace(
+            clock=probe.clock, task=lambda step, saw, lane: probe.task(step, [...] * len(saw), lane)
+        )
+        return super().open(workflow, blind if saved else probe, options, saved)
+
+
+def test_a_gross_regression_fails_beside_many_known_bugs(tmp_path):
+    gate(tmp_path, "fastgpt-4.16", update_baseline=True)
+    assert gate(tmp_path, "fastgpt-4.16").verdict == "pass"
+    assert run(BlindAfterARestore(["fastgpt-4.16"]), baseline=tmp_path, cases=200).verdict == "fail"
+
+
+def test_the_triggers_of_two_known_bugs_are_not_merged(tmp_path):
+    two = ("falsy-outputs-dropped", "join-before-answer")
+    gate(tmp_path, *two, update_baseline=True)
+    report = gate(tmp_path, *two, "inner-outputs-lost", seed=1)
+    assert report.verdict == "fail"
+    assert any("a read of a falsy value" in narrative.hint(one) for one in report.shrunk_cases)
+
+
+class LosesTheIndex(ReferenceAdapter):
+    """Hides an index of 0 from the tasks that `chosen` picks by their step."""
+
+    def __init__(self, chosen):
+        super().__init__()
+        self.chosen = chosen
+
+    def open(self, workflow, probe, options, saved):
+        def task(step, saw, lane):
+            lost = [... if value == 0 and self.chosen(steps[step]) else value for value in saw]
+            return probe.task(step, lost, lane)
+
+        steps = {step.id: step for step in workflow.steps()}
+        return super().open(workflow, SimpleNamespace(clock=probe.clock, task=task), options, saved)
+
+
+def test_a_new_bug_with_a_known_signature_and_trigger_fails_by_memory(tmp_path):
+    """No trait tells a task's points, so only the memory can tell these two apart."""
+    before, after = LosesTheIndex(lambda task: task.points < 9), LosesTheIndex(lambda task: True)
+    for seed in (1, 2, 0):
+        run(before, baseline=tmp_path, update_baseline=True, cases=150, seed=seed)
+    assert run(before, baseline=tmp_path, cases=150).verdict == "pass"
+    report = run(after, baseline=tmp_path, cases=150)
+    assert report.verdict == "fail"
+    assert any("did not show this when the baseline was made" in narrative.hint(one) for one in report.shrunk_cases)
+
+
+@pytest.mark.parametrize("outage", [range(10**9), range(400, 10**9), range(6), range(300, 700)], ids=str)
+def test_an_outage_during_an_update_changes_nothing(baseline, outage):
+    before = contents(baseline)
+    report = run(misbehaving.Down([KNOWN], outage), baseline=baseline, update_baseline=True, cases=300)
+    assert (report.verdict, contents(baseline)) == ("inconclusive", before)
+
+
+def test_an_update_that_tests_too_little_or_is_interrupted_changes_nothing(baseline):
+    before = contents(baseline)
+    assert gate(baseline, update_baseline=True, cases=1).verdict == "inconclusive"
+    campaign = Campaign(
+        Settings(baseline=baseline, update_baseline=True), lambda _: campaign.report.cases > 50 and campaign.interrupt()
+    )
+    assert (campaign.run().verdict, contents(baseline)) == ("inconclusive", before)
+
+
+def test_a_gate_on_an_engine_that_is_down_is_inconclusive(baseline):
+    report = run(misbehaving.Down([KNOWN]), baseline=baseline, cases=50)
+    assert (report.verdict, report.coverage.pauses) == ("inconclusive", 0)
+    assert report.shortfall.startswith("the engine took none of")
 
 
 def test_a_new_bug_with_the_same_signature_is_not_masked(baseline):
@@ -117,8 +212,8 @@ def test_updating_never_takes_over_a_folder_of_other_files(tmp_path):
 
 def test_a_newer_format_is_refused_by_name(baseline):
     manifest = baseline / "baseline.json"
-    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 2}))
-    with pytest.raises(InvalidCase, match=r"baseline\.json has format 2"):
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format": 3}))
+    with pytest.raises(InvalidCase, match=r"baseline\.json has format 3"):
         gate(baseline, KNOWN)
 
 
@@ -131,7 +226,15 @@ def test_another_engine_runs_nothing_and_leaves_the_baseline_alone(baseline, upd
     assert contents(baseline) == before
 
 
-def test_an_update_learns_the_rare_symptom_of_a_rare_bug(tmp_path):
-    report = run(Engine(faults=("stale-resume-state",)), baseline=tmp_path, update_baseline=True)
-    (finding,) = report.findings
-    assert {one.violation.symptom for one in (finding, *finding.variants)} == {"never-asked", "step-skipped"}
+def test_a_stored_trigger_or_signature_that_the_case_does_not_bear_out_waives_nothing(tmp_path):
+    """Format 1 widened both when it merged cases."""
+    folder = shutil.copytree(Path(__file__).parent / "baseline-format-1", tmp_path / "known")
+    [path] = folder.glob("no-double-count-*.json")
+    document = json.loads(path.read_text())
+    document["finding"]["trigger"] = ["pause"]
+    document["finding"]["signatures"].append(
+        {"invariant": "variable-preserved", "symptom": "lost", "step_kind": "task"}
+    )
+    path.write_text(json.dumps(document))
+    assert gate(folder, "cumulative-wrapper").verdict == "pass"
+    assert gate(folder, "cumulative-wrapper", "inner-outputs-lost").verdict == "fail"

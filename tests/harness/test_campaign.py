@@ -1,6 +1,5 @@
 import gc
 import os
-import signal
 import threading
 import time
 from contextlib import ExitStack
@@ -13,12 +12,17 @@ import loopcheck
 from loopcheck import AdapterError, Engine, UsageError, cases, check, run
 from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.campaign.campaign import Campaign
+from loopcheck.campaign.events import Shrinking
 from loopcheck.campaign.settings import Settings
+from loopcheck.campaign.workbench import Workbench
 from loopcheck.contract.requests import Request
+from loopcheck.diagnosis.examiner import Examiner
+from loopcheck.diagnosis.investigation import Lead, investigate
 from loopcheck.execution.history import Breakdown, History, Turn
-from loopcheck.execution.runner import execute
+from loopcheck.execution.runner import Subject, execute
 from loopcheck.reporting.narrative import bug_report
-from loopcheck.reporting.recording import Recording
+from loopcheck_strategies.corpus import CLASSICS
+from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.workflow import Ask, Repeat
 from shorthand import case_of
 
@@ -82,22 +86,22 @@ def test_results_do_not_depend_on_workers():
     from distributed import LocalCluster
 
     alone = essence(run(BUGGY, cases=150, seed=3))
-    assert essence(run(BUGGY, cases=150, seed=3, workers=2)) == alone
+    assert [essence(run(BUGGY, cases=150, seed=3, workers=count)) for count in (0, 2)] == [alone, alone]
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster:
         assert essence(run(BUGGY, cases=150, seed=3, scheduler=cluster.scheduler_address)) == alone
 
 
-class InThreads(ReferenceAdapter):
+class Idling(ReferenceAdapter):
     concurrency = 4
 
 
-def test_shrinking_ahead_in_threads_gives_the_same_findings():
+def test_an_idling_engine_gives_the_same_findings_from_more_workers():
     faults = ["falsy-outputs-dropped", "cumulative-wrapper", "skip-queue-lost"]
-    assert essence(run(InThreads(faults), cases=150)) == essence(run(ReferenceAdapter(faults), cases=150))
+    assert essence(run(Idling(faults), cases=150)) == essence(run(ReferenceAdapter(faults), cases=150))
 
 
-def test_only_the_first_hang_while_shrinking_gets_the_whole_timeout(monkeypatch):
+def test_only_the_first_hang_while_shrinking_gets_the_whole_timeout():
     waits = []
 
     def hang_without_a_loop(drawn, subject):
@@ -106,76 +110,22 @@ def test_only_the_first_hang_while_shrinking_gets_the_whole_timeout(monkeypatch)
             return History([Turn(Request(0), [], Breakdown("hang", "no reply"))])
         return execute(drawn, subject)
 
-    monkeypatch.setattr("loopcheck.diagnosis.examiner.execute", hang_without_a_loop)
-    report = run(Engine(faults=("inner-outputs-lost",)), cases=1)
-    assert report.findings[0].invariant == "variable-preserved"
+    examiner = Examiner(Subject(ReferenceAdapter(["inner-outputs-lost"])), execute=hang_without_a_loop)
+    examination = examiner.examine(Drawn.of(CLASSICS[0]))
+    assert investigate(examiner, Lead(1, examination, examination.violations[0])).invariant == "variable-preserved"
     assert waits[0] == 30
     assert set(waits[1:]) == {3}
-
-
-def test_a_killed_worker_loses_nothing(tmp_path):
-    survived = run(misbehaving.DiesOnce(tmp_path / "died"), cases=200, workers=2)
-    assert (tmp_path / "died").exists()
-    assert essence(survived) == essence(run(ReferenceAdapter(["falsy-outputs-dropped"]), cases=200))
-
-
-def test_a_pool_that_breaks_while_it_starts_a_worker_loses_nothing(monkeypatch):
-    def closed(*_):
-        monkeypatch.undo()
-        raise OSError("handle is closed")
-
-    monkeypatch.setattr("loopcheck.campaign.workers.ProcessPoolExecutor.submit", closed)
-    assert essence(run(BUGGY, cases=20, workers=2)) == essence(run(BUGGY, cases=20))
-
-
-def test_a_case_that_always_kills_its_worker_is_a_finding():
-    profile = loopcheck.Profile(pools={"true": (True,)})
-    report = run(misbehaving.DiesOnTrue(), cases=3, workers=2, strategy=profile, corpus=False)
-    assert report.cases == 3
-    assert "kills its worker" in report.findings[0].violation.sentence
-
-
-class Signalled(misbehaving.Meddling):
-    """Gets Ctrl-C in its nth resume, and reports that as a crash."""
-
-    def __init__(self, nth):
-        super().__init__(["falsy-outputs-dropped"])
-        self.left = nth
-
-    def on_resume(self, answers):
-        self.left -= 1
-        if self.left == 0:
-            try:
-                signal.raise_signal(signal.SIGINT)
-            except KeyboardInterrupt:
-                raise loopcheck.EngineCrash("Cancelled: by a signal") from None
-
-
-def test_wherever_a_signal_lands_it_neither_loses_nor_invents_a_finding():
-    found = []
-    for nth in range(1, 60):
-        recording = Recording(Settings(Signalled(nth)), None)
-        recording.run_until_signalled()
-        assert recording.report.unfinished == "the campaign was interrupted"
-        assert {(f.invariant, f.kind) for f in recording.report.findings} <= {("variable-preserved", "steady")}
-        found.append(bool(recording.report.findings))
-    assert found == sorted(found)
-    assert found[-1]
 
 
 def is_real(finding):
     return loopcheck.examine(finding.case, ReferenceAdapter(["falsy-outputs-dropped"])).shows(finding.signature)
 
 
-def test_a_failure_is_kept_when_the_search_for_its_cause_is_interrupted(monkeypatch):
-    def interrupt(case):
-        campaign.interrupt()
-        return case
-
-    monkeypatch.setattr("loopcheck.diagnosis.variations.witnessed", interrupt)
-    campaign = Campaign(Settings(ReferenceAdapter(["falsy-outputs-dropped"])))
+def test_a_failure_that_is_being_shrunk_is_kept_when_the_campaign_is_interrupted():
+    settings = Settings(ReferenceAdapter(["falsy-outputs-dropped"]))
+    campaign = Campaign(settings, lambda event: isinstance(event, Shrinking) and campaign.interrupt())
     report = campaign.run()
-    assert report.findings[-1].found_at == report.cases
+    assert (report.verdict, report.unfinished) == ("fail", "the campaign was interrupted")
     assert all(map(is_real, report.findings))
 
 
@@ -186,7 +136,7 @@ class HangsInWorkers(misbehaving.Meddling):
 
     def on_resume(self, answers):
         self.resumes += 1
-        if os.getpid() != self.parent and self.resumes > 100:
+        if os.getpid() != self.parent and self.resumes > 400:
             self.marker.touch()
             time.sleep(600)
 
@@ -250,7 +200,7 @@ def test_a_hang_is_a_finding(adapter):
 def test_an_adapter_has_its_own_timeout_unless_the_user_gives_one():
     adapter = ReferenceAdapter()
     adapter.timeout = 5
-    assert [Settings(adapter, timeout=given).load_subject().timeout for given in (None, 30)] == [5, 30]
+    assert [Workbench(Settings(adapter, timeout=given)).examiner.subject.timeout for given in (None, 30)] == [5, 30]
 
 
 def test_an_adapters_own_error_is_not_a_finding():
@@ -268,7 +218,9 @@ def test_an_adapter_that_fails_without_any_pause_is_broken():
     [
         ({"cases": -1}, "cases must be"),
         ({"seconds": float("nan")}, "seconds must be"),
-        ({"workers": 0}, "workers must be"),
+        ({"workers": -1}, "workers must be"),
+        ({"max_memory": 1}, "max-memory must be"),
+        ({"against": "true", "baseline": "known"}, "takes the place of a baseline"),
         ({"strategy": "nope"}, "not one of the strategies \\(default, "),
         ({"invariants": ["no-restrat"]}, "not one of the invariants \\(no-restart, "),
         ({"strategy": "json:loads"}, "should be a Profile"),

@@ -8,7 +8,11 @@ import time
 
 import pytest
 
+from loopcheck.campaign.campaign import Campaign
 from loopcheck.campaign.engines import _BUNDLED
+from loopcheck.campaign.settings import Settings
+from loopcheck.reporting import progress
+from loopcheck.reporting.terminal import Terminal
 from shorthand import cli, loopcheck_command
 
 FAULT = ("--fault", "falsy-outputs-dropped")
@@ -100,6 +104,43 @@ def test_pyproject_gives_defaults_and_seconds_alone_lifts_the_count(tmp_path):
     assert report(tmp_path / "out")["cases"] > 1
 
 
+@pytest.mark.parametrize(
+    "table", ["tool.loop-check", "tool.loop_check", "tool.LoopCheck", "tools.loopcheck", "loopcheck"]
+)
+def test_a_misspelt_table_is_refused(tmp_path, table):
+    (tmp_path / "pyproject.toml").write_text(f'[tool.mypy]\n[{table}]\nengine = "mine:Adapter"\n')
+    done = cli("run", cwd=tmp_path)
+    assert (done.returncode, f"does not read [{table}]" in done.stderr) == (2, True)
+
+
+def test_a_run_that_names_no_engine_says_what_it_tested(tmp_path):
+    assert "bundled reference engine" in cli("run", "--cases", 30, "--out", "out", cwd=tmp_path).stdout
+    for name in ("report.json", "report.html", "summary.md", "junit.xml"):
+        assert "bundled reference engine" in (tmp_path / "out" / name).read_text("utf-8")
+    assert "bundled" not in cli("run", "--cases", 30, "--engine", "reference", cwd=tmp_path).stdout
+
+
+def test_a_log_gets_each_finding_at_once_and_a_second_run_may_not_share_the_folder(tmp_path):
+    command = loopcheck_command("run", *FAULT, "--seconds", 250, "--out", "out")
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE, text=True) as first:
+        try:
+            assert next(line for line in first.stdout if line.startswith("Found")).startswith(
+                "Found variable-preserved"
+            )
+            second = cli("run", "--out", "out", cwd=tmp_path)
+        finally:
+            first.terminate()
+            first.communicate()
+    assert (second.returncode, "another run is writing" in second.stderr) == (2, True)
+    assert report(tmp_path / "out")["verdict"] == "fail"
+
+
+def test_a_log_gets_a_progress_line_now_and_then(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "SECONDS_BETWEEN_LINES", 0)
+    Campaign(Settings(cases=20), progress.ProgressDisplay(Terminal()).on_event).run()
+    assert " s: 20 cases, 0 shrunk" in capsys.readouterr().out
+
+
 def test_a_misspelt_setting_is_refused(tmp_path):
     (tmp_path / "pyproject.toml").write_text("[tool.loopcheck]\ncasess = 1\n")
     done = cli("run", cwd=tmp_path)
@@ -166,7 +207,7 @@ def interrupted_when_stuck(folder, *arguments, sessions, threads=1):
     ],
 )
 def test_one_signal_ends_a_hung_run_and_keeps_its_finding(tmp_path, arguments, threads):
-    code, result = interrupted_when_stuck(tmp_path, *arguments, sessions=40, threads=threads)
+    code, result = interrupted_when_stuck(tmp_path, *arguments, sessions=150, threads=threads)
     assert code == 1
     assert {finding["invariant"] for finding in result["findings"]} == {"variable-preserved"}
     assert (tmp_path / "out" / result["findings"][0]["case"]).is_file()
@@ -174,7 +215,7 @@ def test_one_signal_ends_a_hung_run_and_keeps_its_finding(tmp_path, arguments, t
 
 @pytest.mark.parametrize("sessions", [0, 3])
 def test_a_hung_smoke_test_or_baseline_case_is_dropped_and_not_judged(tmp_path, sessions):
-    cli("run", *FAULT, "--cases", 3, "--baseline", "known", "--update-baseline", cwd=tmp_path)
+    cli("run", *FAULT, "--cases", 30, "--baseline", "known", "--update-baseline", cwd=tmp_path)
     code, result = interrupted_when_stuck(tmp_path, "--engine", "stuck:Stuck", "--baseline", "known", sessions=sessions)
     assert (code, result["findings"], result["stale"], result["cases"]) == (3, [], [], 0)
 
@@ -186,7 +227,8 @@ def test_runs_paused_on_one_build_are_resumed_on_another(tmp_path):
 
     assert upgrade_to() == 0
     assert upgrade_to("--fault", "cold-resume-restarts") == 1
-    assert report(tmp_path / "out")["findings"][0]["invariant"] == "no-restart"
+    first = report(tmp_path / "out")["findings"][0]
+    assert (first["invariant"], first["origin"]) == ("no-restart", "new build")
 
 
 @pytest.mark.parametrize("command", [[], ["run"], ["play"]])

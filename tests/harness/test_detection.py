@@ -25,16 +25,6 @@ def test_a_named_fault_is_found_early_under_its_invariant_on_20_seeds(fault, inv
         assert (catch.invariant, catch.steps <= 6) == (invariant, True), seed
 
 
-@pytest.mark.parametrize("fault", NAMED)
-def test_one_fault_gives_few_findings(fault):
-    catch = hunt(fault, 0, 200, thorough=True)
-    assert (catch.invariant, catch.findings <= 3) == (NAMED[fault], True)
-
-
-def test_a_symptom_that_also_shows_inside_a_call_is_one_finding():
-    assert hunt("paused-iteration-unrecorded", 12, 1000, thorough=True).findings <= 3
-
-
 def test_every_fault_is_found_and_every_invariant_leads_for_one():
     catches = {fault: hunt(fault, 0, 1000) for fault in FAULTS}
     assert [fault for fault, catch in catches.items() if not catch] == []

@@ -6,7 +6,7 @@ from loopcheck.contract.messages import Entry, Outcome, Pending, Record, Total
 from loopcheck.contract.probe import TaskRun
 from loopcheck.contract.requests import Delivery, Request
 from loopcheck.execution.history import Breakdown, History, Turn
-from loopcheck.invariants import BUILT_IN, Evidence, judge
+from loopcheck.invariants import BUILT_IN, Evidence, judge, select
 from loopcheck.invariants.model import normalise
 from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
 from loopcheck_strategies.grammar import Drawn
@@ -48,7 +48,7 @@ def violations(case, *turns, record=None, control=None, features=FEATURES, invar
     history = History(list(turns), {0: record} if record else {})
     control = History([], {0: control}) if control else None
     evidence = Evidence(case, Drawn.of(case).expected, history, Capabilities(features), control)
-    return judge(evidence, invariants)
+    return select(judge(evidence), evidence, invariants)
 
 
 def names(*arguments, **keywords):

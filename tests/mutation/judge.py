@@ -23,4 +23,4 @@ def test_the_campaign_passes():
         # A mutant may loop for ever, appending rows as it goes.
         resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS, CPU_SECONDS))
         resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))
-    assert not Campaign(Settings(cases=1500), stop_at_a_finding).run().findings
+    assert not Campaign(Settings(cases=1500, workers=0), stop_at_a_finding).run().findings

@@ -46,7 +46,9 @@ def test_the_gate_is_green_on_the_known_bug_and_stale_once_it_is_fixed(shell, tm
     (tmp_path / "pyproject.toml").write_text(blocks(GATE, "toml")[0].replace("300", "60"))
     for command in [*"".join(blocks(GATE, "sh")).splitlines(), *job]:
         done = shell(command)
-        assert done.returncode == 0, command + done.stdout + done.stderr
+        # Another seed may show the known bug in a way that the baseline lacks.
+        on_another_seed = "seed" in command and "It resembles a known bug" in done.stdout
+        assert done.returncode == on_another_seed, command + done.stdout + done.stderr
     assert "known variable-preserved-" in (tmp_path / "step-summary.md").read_text()
     engine = tmp_path / "toy_engine.py"
     engine.write_text(engine.read_text().replace(" if value}", "}"))
@@ -91,3 +93,27 @@ def test_every_file_and_key_of_the_reports_is_documented(shell, tmp_path):
     first_cells = re.findall(r"(?m)^\| (`.*?) \|", REPORTS)
     documented = {name for cell in first_cells for name in re.findall("`(.*?)`", cell)}
     assert documented - {"engine", "failure", "error", "skipped"} == names - {"engine"}
+
+
+def test_the_recipe_for_a_pull_request(shell, tmp_path, tmp_path_factory):
+    recipe = (ROOT / "examples/ci/against.yml").read_text()
+    job = " && ".join(re.findall(r"run: ((?:git|loopcheck) .*)", recipe)).replace("run ", "run --cases 60 ")
+    engine = tmp_path / "toy_engine.py"
+    git = "git -c user.name=test -c user.email=test@example.com"
+    assert (
+        shell(
+            f"git init -q && git add . && {git} commit -qm base && git update-ref refs/remotes/origin/main @"
+        ).returncode
+        == 0
+    )
+
+    def pull_request(old, new):
+        engine.write_text(engine.read_text().replace(old, new))
+        runner = tmp_path_factory.mktemp("runner")
+        return shell(f"{git} commit -qam change && export GITHUB_BASE_REF=main RUNNER_TEMP={runner} && {job}")
+
+    harmless = pull_request("keep snapshots small", "keep them small")
+    assert (harmless.returncode, ": 0 cases fixed" in harmless.stdout) == (0, True), harmless.stderr
+    fix = pull_request(" if value}", "}")
+    assert (fix.returncode, "Fixed in" in fix.stdout) == (0, True)
+    assert pull_request("index, index + 1", "0, index + 1").returncode == 1

@@ -134,3 +134,9 @@ def test_real_lines_fit_the_schema(tmp_path):
 def test_the_published_schema_is_current():
     published = json.loads((HERE.parents[1] / "docs" / "protocol.schema.json").read_bytes())
     assert published == schema(), "run: python -m loopcheck.protocol.schema > docs/protocol.schema.json"
+
+
+def test_starting_a_second_process_takes_none_of_the_requests_time():
+    case = Case(TWO_ASKS, Script(moves=(Move(cold=True),), options={"cold_process": "other"}))
+    with closing(ProcessAdapter(f"sleep 3; {SERVE}")) as adapter:
+        assert loopcheck.examine(case, adapter, timeout=2).violations == []

@@ -10,10 +10,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from loopcheck.execution.interruption import Interruption
 
 from loopcheck import AdapterError, EngineCrash, Probe
 from loopcheck.errors import EngineHang
+from loopcheck.execution.countdown import Countdown
 from loopcheck.execution.deadline import call_within
 from loopcheck.protocol import client
 from loopcheck.protocol.adapter import ProcessAdapter
@@ -112,7 +112,9 @@ def test_a_flood_of_logs_blocks_nothing(unruly):
 def test_a_hang_in_the_main_thread_kills_the_process(unruly, mode):
     with unruly.adapter(mode) as adapter:
         with pytest.raises(EngineHang):
-            call_within(0.3, lambda: start(adapter, "bad"), lambda: 0, Interruption())
+            countdown = Countdown()
+            countdown.begin_call(0.3)
+            call_within(countdown, lambda: start(adapter, "bad"))
         eventually(unruly.all_gone)
         assert start(adapter, "good") == "done"
 

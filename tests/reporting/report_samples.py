@@ -44,7 +44,7 @@ def report_of(*faults):
 
 def finding_of(case, engine):
     examination = loopcheck.examine(case, engine)
-    return Finding.unshrunk(examination, examination.violations[0], 0)
+    return Finding(examination, examination.violations[0])
 
 
 class _StrictParser(HTMLParser):

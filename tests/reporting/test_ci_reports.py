@@ -27,8 +27,11 @@ def junit(report):
     outcomes = {case.get("name"): case[0].tag if len(case) else "passed" for case in root.iter("testcase")}
     tags = list(outcomes.values())
     for element in (root, root[0]):
-        counts = [int(element.get(name)) for name in ("tests", "failures", "errors", "skipped")]
-        assert counts == [len(tags), tags.count("failure"), tags.count("error"), tags.count("skipped")]
+        counts = [int(element.get(name)) for name in ("tests", "failures", "errors")]
+        assert counts == [len(tags), tags.count("failure"), tags.count("error")]
+    # Jenkins's xUnit schema allows `skipped` on a suite only, and wants a time on each case.
+    assert (root.get("skipped"), int(root[0].get("skipped"))) == (None, tags.count("skipped"))
+    assert all(float(case.get("time")) >= 0 for case in root.iter("testcase"))
     assert report.exit_code == (1 if "failure" in tags else 3 if "error" in tags else 0)
     return outcomes
 
@@ -41,7 +44,7 @@ def without(feature, *faults):
 
 @pytest.fixture
 def baseline(tmp_path):
-    updating = loopcheck.run(BUG, cases=10, baseline=tmp_path, update_baseline=True)
+    updating = loopcheck.run(BUG, cases=20, baseline=tmp_path, update_baseline=True)
     assert junit(updating)["no-double-count"] == "skipped"
     return tmp_path
 
@@ -62,17 +65,12 @@ def test_a_finding_is_a_failure_with_its_bug_report():
     assert f"loopcheck replay out/cases/{report.findings[0].file_name()} --fault cumulative-wrapper" in failure.text
 
 
-def test_an_invariant_that_only_a_variant_breaks_fails_with_that_variant():
-    report, variant = report_of("cumulative-wrapper"), report_of("inner-outputs-lost").findings[0]
-    report = replace(report, findings=[replace(report.findings[0], variants=[variant])])
+def test_a_failure_names_every_shrunk_case_of_its_invariant():
+    report = report_of("falsy-outputs-dropped")
     failure = ElementTree.fromstring(render_junit(report, Path("out"))).find(".//*[@name='variable-preserved']/failure")
-    assert variant.violation.sentence in failure.text
-    assert variant.file_name() in failure.text
-
-
-def test_a_finding_under_no_selected_invariant_still_fails():
-    report = report_of("cumulative-wrapper")
-    assert junit(replace(report, checked=report.checked[:1])) == {"no-restart": "failure"}
+    cases = [one for one in report.shrunk_cases if one.invariant == "variable-preserved"]
+    assert len(cases) > 1
+    assert [one for one in cases if one.file_name() not in failure.text] == []
 
 
 def test_not_applicable_is_skipped_unless_nothing_applies():

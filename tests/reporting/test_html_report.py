@@ -5,13 +5,13 @@ from itertools import combinations
 from pathlib import Path
 
 import pytest
-from loopcheck.reporting.html.differences import explain
 from report_samples import faulty, finding_of, having, parse_html, report_of, text_of
 
 import loopcheck
 from loopcheck.adapters.reference import ReferenceAdapter
-from loopcheck.campaign.report import Replayed
 from loopcheck.diagnosis.finding import Finding
+from loopcheck.invariants.differences import first_difference
+from loopcheck.reporting import narrative
 from loopcheck.reporting.html import comparisons, render_html
 from loopcheck.reporting.html.drawing import draw
 from loopcheck.reporting.html.marks import marks
@@ -79,12 +79,11 @@ def test_known_bugs_and_stale_entries_are_shown(tmp_path):
 
 
 def test_variants_are_shown_with_their_own_commands():
-    head, variant, rare = (report_of(fault).findings[0] for fault in ("cumulative-wrapper", *OTHER_FAULTS))
-    known = Replayed(Path("known/a.json"), head.invariant, None, head, rare_variants=[rare])
-    root = page(replace(report_of(), findings=[replace(head, variants=[variant])], baseline=[known]))
-    for element, finding in zip(having(root, "variant"), (variant, rare), strict=True):
-        assert finding.violation.sentence in text_of(element.find("summary"))
-        assert finding.file_name() in text_of(*having(element, "command"))
+    head, variant = (report_of(fault).findings[0] for fault in ("cumulative-wrapper", "inner-outputs-lost"))
+    [element] = having(page(replace(report_of(), findings=[replace(head, variants=[variant])])), "variant")
+    assert narrative.title(variant) in text_of(element.find("summary"))
+    assert variant.violation.sentence in text_of(element)
+    assert variant.file_name() in text_of(*having(element, "command"))
 
 
 @pytest.mark.parametrize(
@@ -132,7 +131,7 @@ def test_the_trees_of_a_correct_run_never_differ():
     grammar = Grammar(adapter.capabilities)
     for number in range(150):
         examination = loopcheck.examine(grammar.generate(0, number).case, adapter)
-        finding = Finding.unshrunk(examination, loopcheck.Violation("right-ending", "none", ""), 0)
+        finding = Finding(examination, loopcheck.Violation("right-ending", "none", ""))
         assert [one.differs for one in comparisons(finding)] == [False, False]
 
 
@@ -142,7 +141,7 @@ def test_every_fault_can_be_drawn_and_shows_in_a_tree_unless_it_is_about_ids():
         grammar = Grammar(adapter.capabilities)
         examinations = (loopcheck.examine(grammar.generate(0, number).case, adapter) for number in range(10))
         if examination := next((one for one in examinations if one.violations), None):
-            finding = Finding.unshrunk(examination, examination.violations[0], 0)
+            finding = Finding(examination, examination.violations[0])
             assert len(having(page(replace(report_of(), findings=[finding])), "is-tag", "diverges")) == 1, fault
             about_ids = finding.invariant in ("honest-pending", "answer-once", "run-isolation")
             assert about_ids or comparisons(finding)[0].differs, fault
@@ -180,11 +179,13 @@ def test_a_long_label_is_cut_and_kept_whole_as_its_tooltip():
         ({"name": "Ada", "count": 0}, {"name": "Ada"}, '["count"] is missing'),
         (["first", "second", ""], ["first", "second", "", "x"], "[3] is extra"),
         ([0], [None], ""),
-        ("a rather long text", "another long text", ""),
+        ("a short text", "another text", ""),
+        ("long " * 60, "long " * 51, "it ends after 255 of 300 characters"),
+        ({"note": "long " * 9}, {"note": "long " * 8 + "lung "}, 'in ["note"], character 42 is "u", not "o"'),
     ],
 )
-def test_only_long_structured_values_are_explained(wanted, got, note):
-    assert explain(wanted, got, False) == note
+def test_only_long_values_are_explained(wanted, got, note):
+    assert first_difference(wanted, got) == note
 
 
 def test_deepdiff_is_not_loaded_for_plain_values(tmp_path):

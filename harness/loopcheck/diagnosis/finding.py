@@ -98,11 +98,13 @@ class Finding:
 
 
 def grouped(findings: list[Finding]) -> list[Finding]:
-    """For display only: the first case of each signature leads, and the later ones are its variants."""
+    """For display only: the smallest case of each signature leads, and the others are its variants."""
     groups: dict[tuple[Signature, Origin | None], list[Finding]] = {}
     for finding in findings:
         groups.setdefault((finding.signature, finding.origin), []).append(finding)
-    return [
-        replace(first, variants=rest, failing_cases=sum(one.failing_cases for one in (first, *rest)))
-        for first, *rest in groups.values()
-    ]
+    return [_united(sorted(group, key=lambda finding: finding.steps)) for group in groups.values()]
+
+
+def _united(group: list[Finding]) -> Finding:
+    found_at, failing_cases = min(one.found_at for one in group), sum(one.failing_cases for one in group)
+    return replace(group[0], variants=group[1:], found_at=found_at, failing_cases=failing_cases)

@@ -72,7 +72,9 @@ def _check_entries(
     if held == due:
         return
     missing, extra = due - held, held - due
-    for number, entry in enumerate(islice(missing + extra, MAX_OF_A_KIND)):
+    misplaced = {step for step, _ in missing}
+    strays = (entry for entry in extra if entry[0] not in misplaced)
+    for number, entry in enumerate(islice([*missing, *strays], MAX_OF_A_KIND)):
         step, path = entry
         elsewhere = next((other for name, other in extra if name == step), None) if entry in missing else None
         if elsewhere is not None:

@@ -6,7 +6,7 @@ from typing import Final
 from loopcheck.invariants.wording import shown
 from loopcheck_strategies.values import Seen, same, show
 
-_READABLE_LENGTH: Final = 24
+_READABLE_LENGTH: Final = 20
 
 
 def first_difference(wanted: Seen, got: Seen) -> str:

@@ -110,12 +110,14 @@ def bug_report(finding: Finding, replay: str | None = None) -> str:
 
 
 def replay_command(case_file: Path, engine_options: str | None, program: str = "loopcheck replay") -> str:
-    """The path is relative where it can be, so that the command also works in another checkout."""
     if engine_options is None:
         return f"loopcheck.check(loopcheck.load_case({str(case_file)!r}), adapter)"
-    if case_file.is_relative_to(here := Path.cwd()):
-        case_file = case_file.relative_to(here)
-    return f"{program} {shlex.quote(str(case_file))} {engine_options}".rstrip()
+    return f"{program} {shlex.quote(str(from_here(case_file)))} {engine_options}".rstrip()
+
+
+def from_here(path: Path) -> Path:
+    """Relative where it can be, so that it also holds in another checkout."""
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
 def command_for(report: Report, case_file: Path) -> str:

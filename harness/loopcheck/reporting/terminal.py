@@ -67,7 +67,10 @@ class Terminal:
             self.say("\nOther cases with this symptom", "cyan")
         for variant in variants:
             self.say(f"    {narrative.title(variant)}")
-            self.say(f"        {narrative.headline(variant)}\n        {folder / case_path(variant)}", "dim")
+            self.say(
+                f"        {narrative.headline(variant)}\n        {narrative.from_here(folder / case_path(variant))}",
+                "dim",
+            )
 
     def _show_coverage(self, report: Report) -> None:
         coverage = report.coverage

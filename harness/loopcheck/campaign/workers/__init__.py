@@ -12,6 +12,7 @@ from loopcheck.campaign.workers.cluster import Cluster, ClusterLost
 from loopcheck.campaign.workers.job import Item, Job, Result, Workers
 from loopcheck.campaign.workers.supervisor import Supervisor
 from loopcheck.campaign.workers.unsupervised import Unsupervised
+from loopcheck.diagnosis.smoke import SmokeHang
 
 __all__ = ["ClusterLost", "Job", "Workers", "job_for", "run_once", "start_workers"]
 
@@ -29,11 +30,18 @@ def job_for(work: Callable[[Workbench, Item], Result], item: Item, rank: int = 0
 
 
 def run_once(settings: Settings, work: Callable[[Workbench, Item], Result], item: Item) -> Result:
+    settings = replace(settings, against=None, scheduler=None)
+    if settings.may_not_survive_a_fork:
+        try:
+            _run_alone(settings, Workbench.smoke_test, None)
+        except SmokeHang:
+            settings = replace(settings, workers=0)
+    return _run_alone(settings, work, item)
+
+
+def _run_alone(settings: Settings, work: Callable[[Workbench, Item], Result], item: Item) -> Result:
     results: list[Result] = []
-    alone = replace(
-        settings, against=None, scheduler=None, workers=0 if settings.may_not_survive_a_fork else settings.workers
-    )
-    with closing(start_workers(alone)) as workers:
+    with closing(start_workers(settings)) as workers:
         workers.submit(job_for(work, item), results.append)
         while not results:
             workers.poll()
