@@ -94,7 +94,7 @@ def test_the_base_may_be_configured_and_the_option_replaces_a_configured_baselin
     [
         (["cold-resume-restarts"], served("cold-resume-restarts"), "both"),
         ([], served("cold-resume-restarts"), "new build"),
-        (["cumulative-wrapper"], served(), "old build"),
+        (["paused-iteration-unrecorded"], served(), "old build"),
         ([], shlex.join(loopcheck_command("serve", "--engine", "misbehaving:OtherFormat")), "caused by the switch"),
     ],
     ids=["both", "new", "old", "switch"],
