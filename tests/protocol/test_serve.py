@@ -22,7 +22,7 @@ from loopcheck_strategies.values import value_class
 from loopcheck_strategies.workflow import Ask, Workflow
 
 HERE = Path(__file__).parent
-SERVE = f"PYTHONPATH={shlex.quote(str(HERE))} {shlex.quote(sys.executable)} -m loopcheck serve"
+SERVE = f"PYTHONPATH={shlex.quote(str(HERE))}:$PYTHONPATH {shlex.quote(sys.executable)} -m loopcheck serve"
 TWO_ASKS = Workflow((Ask("ask1"), Ask("ask2")))
 
 

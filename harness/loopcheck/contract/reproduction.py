@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from loopcheck.contract.claims import Claim
+from loopcheck.contract.conversation import Action
 from loopcheck.contract.messages import Record
 from loopcheck.contract.requests import Request
 from loopcheck_strategies.case import Options
@@ -23,3 +25,9 @@ class Reproduction:
     """The index of the request at which things went wrong. A correct engine may not ask what later ones answer."""
     description: str
     """The workflow as pseudo-code and what went wrong. It quotes the engine, so it needs escaping."""
+    conversation: list[Action]
+    """The calls to make: up to the one that went wrong or, if that shows only at the end, all of them."""
+    claim: Claim
+    """What to assert after the last call."""
+    sentence: str
+    """What should have happened, and what did. It needs escaping too."""

@@ -1,11 +1,13 @@
 """A `Reproduction` in a shape that JSON can carry: steps by id, and no tuples as keys."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Literal
 
+from loopcheck.contract.claims import Claim
+from loopcheck.contract.conversation import Action
 from loopcheck.contract.messages import Record
-from loopcheck.contract.requests import Request
 from loopcheck.contract.reproduction import Reproduction
+from loopcheck.contract.requests import Request
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected, Lane, Occurrence, Path
 from loopcheck_strategies.values import Json
@@ -36,7 +38,7 @@ class FlatExpected:
 
 @dataclass(slots=True)
 class FlatReproduction:
-    """A workflow, what the human sent, the right result of each run, and the request at which things went wrong."""
+    """A workflow, what the human sent, the right result of each run, and the calls and the claim that show the bug."""
 
     workflow: Workflow
     options: Options
@@ -45,6 +47,9 @@ class FlatReproduction:
     records: dict[int, Record]
     diverges_at: int | None
     description: str
+    conversation: list[Action]
+    claim: Claim
+    sentence: str
 
 
 def flatten(whole: Reproduction) -> FlatReproduction:
@@ -60,17 +65,17 @@ def flatten(whole: Reproduction) -> FlatReproduction:
         )
         for run in whole.expected
     ]
-    return FlatReproduction(
-        whole.workflow, whole.options, whole.requests, expected, whole.records, whole.diverges_at, whole.description
-    )
+    return FlatReproduction(**_fields(whole) | {"expected": expected})
 
 
 def unflatten(flat: FlatReproduction) -> Reproduction:
     steps = {step.id: step for step in flat.workflow.steps()}
     expected = [_expected(run, steps) for run in flat.expected]
-    return Reproduction(
-        flat.workflow, flat.options, flat.requests, expected, flat.records, flat.diverges_at, flat.description
-    )
+    return Reproduction(**_fields(flat) | {"expected": expected})
+
+
+def _fields(reproduction: Reproduction | FlatReproduction) -> dict[str, Any]:
+    return {field.name: getattr(reproduction, field.name) for field in fields(reproduction)}
 
 
 def _expected(flat: FlatExpected, steps: dict[str, Any]) -> Expected:
