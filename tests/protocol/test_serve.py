@@ -134,3 +134,14 @@ def test_real_lines_fit_the_schema(tmp_path):
 def test_the_published_schema_is_current():
     published = json.loads((HERE.parents[1] / "docs" / "protocol.schema.json").read_bytes())
     assert published == schema(), "run: python -m loopcheck.protocol.schema > docs/protocol.schema.json"
+
+
+def test_a_program_that_refuses_the_claim_still_exports():
+    strict = (
+        "import sys; from loopcheck.protocol import serve; from loopcheck.cli import main; parse = serve._parse;"
+        """serve._parse = lambda line: parse(line.replace(b'"claim":', b'"no_claim":')); main()"""
+    )
+    local = ReferenceAdapter()
+    examination = loopcheck.examine(Case(TWO_ASKS), local)
+    with closing(ProcessAdapter(shlex.join([sys.executable, "-c", strict, "serve"]))) as remote:
+        assert json.loads(export_examined(examination, remote).text)["turns"][1]["answers"]["node"] == "ask1"

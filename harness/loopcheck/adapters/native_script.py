@@ -2,25 +2,20 @@
 
 import subprocess
 import sys
-import textwrap
 from typing import Final
 
 from loopcheck.errors import AdapterError
-from loopcheck.text import printable
+from loopcheck.text import docstring
+
+__all__ = ["LINE_LENGTH", "docstring", "formatted"]
 
 LINE_LENGTH: Final = 120
 
 
-def docstring(text: str) -> str:
-    """Any text, an engine's error included, as a wrapped docstring."""
-    escaped = printable(text).replace("\\", "\\\\").replace('"""', '\\"\\"\\"')
-    lines = textwrap.wrap(escaped, LINE_LENGTH - 7, break_long_words=False, break_on_hyphens=False)
-    return '"""' + "\n".join(lines) + ("\n" if len(lines) > 1 or escaped.endswith('"') else "") + '"""'
-
-
 def formatted(source: str) -> str:
     """The script without unused imports, with the others sorted and merged, and laid out by ruff."""
-    return _ruff(_ruff(source, "check", "--select=F401,F811,I", "--fix-only"), "format")
+    rejoin = "--config=lint.isort.split-on-trailing-comma=false"
+    return _ruff(_ruff(source, "check", "--select=F401,F811,I", "--fix-only", rejoin), "format")
 
 
 def _ruff(source: str, *arguments: str) -> str:

@@ -13,7 +13,7 @@ from loopcheck.errors import AdapterError, EngineCrash
 from loopcheck.protocol import messages as wire
 from loopcheck.protocol.client import Client
 from loopcheck.protocol.pool import Pool
-from loopcheck.protocol.reproduction import flatten
+from loopcheck.protocol.reproduction import LATER_FIELDS, flatten
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
@@ -59,9 +59,18 @@ class ProcessAdapter(Adapter):
     def export(self, reproduction: Reproduction) -> Export:
         if not self._engine.exports:
             return super().export(reproduction)
+        request = wire.WriteExport(flatten(reproduction))
+        try:
+            return self._export(request)
+        except AdapterError as error:
+            if not any(name in str(error) for name in LATER_FIELDS):
+                raise
+        return self._export(request, {"reproduction": set(LATER_FIELDS)})
+
+    def _export(self, request: wire.WriteExport, without: dict[str, set[str]] | None = None) -> Export:
         client = self._pool.take()
         try:
-            reply = client.request(wire.WriteExport(flatten(reproduction)), wire.ExportReply, _EXPORT_SECONDS)
+            reply = client.request(request, wire.ExportReply, _EXPORT_SECONDS, without)
         except EngineCrash as crash:
             raise AdapterError(f"the {self.name} adapter failed to export. {crash}") from None
         finally:

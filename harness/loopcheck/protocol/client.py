@@ -4,7 +4,7 @@ import json
 import math
 import time
 from contextlib import suppress
-from typing import Final, TypeVar
+from typing import Final, TypeAlias, TypeVar
 
 from pydantic import ValidationError
 
@@ -16,6 +16,7 @@ from loopcheck.protocol.quoting import explain, quote
 
 HELLO_SECONDS = 60.0
 
+_Fields: TypeAlias = dict[str, set[str]] | None
 _Reply = TypeVar("_Reply", bound=wire.FromEngine)
 _GUIDE: Final = "docs/protocol.md describes the protocol."
 
@@ -39,11 +40,13 @@ class Client:
                 raise AdapterError(f"{self._command!r} did not answer 'hello'. {crash}\n{_GUIDE}") from None
         return self._engine
 
-    def request(self, request: wire.ToEngine, reply_type: type[_Reply], seconds: float = math.inf) -> _Reply:
-        """Send a request, and answer task reports until its reply comes."""
+    def request(
+        self, request: wire.ToEngine, reply_type: type[_Reply], seconds: float = math.inf, without: _Fields = None
+    ) -> _Reply:
+        """Send a request, less the inner fields in `without`, and answer task reports until its reply comes."""
         self.waiting = True
         try:
-            line, reply = self._converse(request, time.monotonic() + seconds)
+            line, reply = self._converse(wire.TO_ENGINE.dump_json(request, exclude=without), time.monotonic() + seconds)
             if not isinstance(reply, (reply_type, wire.Failure)):
                 raise EngineCrash(f"ProtocolError: this line is no reply to {request.type!r}: {quote(line)}")
         except BaseException:
@@ -55,8 +58,8 @@ class Client:
             raise (EngineCrash if reply.type == "crash" else AdapterError)(reply.message)
         return reply
 
-    def _converse(self, request: wire.ToEngine, deadline: float) -> tuple[bytes, wire.FromEngine]:
-        self.child.send(wire.TO_ENGINE.dump_json(request))
+    def _converse(self, request: bytes, deadline: float) -> tuple[bytes, wire.FromEngine]:
+        self.child.send(request)
         while True:
             while not (line := self.child.receive(deadline)).strip():
                 pass

@@ -1,10 +1,10 @@
 """A `Reproduction` in a shape that JSON can carry: steps by id, and no tuples as keys."""
 
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Final, Literal
 
-from loopcheck.contract.claims import Claim
-from loopcheck.contract.conversation import Action
+from loopcheck.contract.claims import Claim, Survives
+from loopcheck.contract.conversation import Action, Begin
 from loopcheck.contract.messages import Record
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.contract.requests import Request
@@ -47,9 +47,13 @@ class FlatReproduction:
     records: dict[int, Record]
     diverges_at: int | None
     description: str
-    conversation: list[Action]
-    claim: Claim
-    sentence: str
+    conversation: list[Action] = field(default_factory=lambda: [Begin(0)])
+    claim: Claim = field(default_factory=lambda: Survives(0, ""))
+    sentence: str = "No claim was sent, so this only starts the run."
+
+
+LATER_FIELDS: Final = frozenset({"conversation", "claim", "sentence"})
+"""The first programs to speak this protocol do not send these, and some refuse them."""
 
 
 def flatten(whole: Reproduction) -> FlatReproduction:
@@ -65,17 +69,17 @@ def flatten(whole: Reproduction) -> FlatReproduction:
         )
         for run in whole.expected
     ]
-    return FlatReproduction(**_fields(whole) | {"expected": expected})
+    return FlatReproduction(expected=expected, **_other_fields(whole))
 
 
 def unflatten(flat: FlatReproduction) -> Reproduction:
     steps = {step.id: step for step in flat.workflow.steps()}
     expected = [_expected(run, steps) for run in flat.expected]
-    return Reproduction(**_fields(flat) | {"expected": expected})
+    return Reproduction(expected=expected, **_other_fields(flat))
 
 
-def _fields(reproduction: Reproduction | FlatReproduction) -> dict[str, Any]:
-    return {field.name: getattr(reproduction, field.name) for field in fields(reproduction)}
+def _other_fields(reproduction: Reproduction | FlatReproduction) -> dict[str, Any]:
+    return {one.name: getattr(reproduction, one.name) for one in fields(reproduction) if one.name != "expected"}
 
 
 def _expected(flat: FlatExpected, steps: dict[str, Any]) -> Expected:
