@@ -12,6 +12,7 @@ import pytest
 
 import loopcheck
 from loopcheck.adapters.graphon import GraphonAdapter
+from loopcheck.reporting.export import export_examined
 from loopcheck_strategies.case import Move
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import (
@@ -28,16 +29,16 @@ from loopcheck_strategies.workflow import (
     Stop,
     Task,
 )
-from shorthand import ROOT, case_of, cli, each, index, item, out, var
+from shorthand import ROOT, case_of, each, index, item, out, var
 
 pytestmark = [pytest.mark.engines, pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")]
 
 COLD = (Move(cold=True),)
 FINDINGS = {
-    "ask-counted-twice": ("no-double-count", "node_run_steps should be 2"),
     "files-output-changes-shape": ("no-double-count", "files output should be 2"),
     "fraction-breaks-snapshot": ("right-ending", "validation error"),
-    "integers-become-floats": ("variable-preserved", "[[0.0], [0]]"),
+    "integers-become-floats": ("variable-preserved", "[[1.0], [2]]"),
+    "step-limit-restarts": ("no-double-count", "max_steps"),
 }
 
 
@@ -58,8 +59,9 @@ def engine_threads():
     return [thread for thread in threading.enumerate() if thread.name.startswith("Engine")]
 
 
-# Asks sit inside loops, and no reply comes before a cold resume, so no known bug is triggered.
+# No reply comes before a cold resume, so no known bug is triggered.
 CONFORMING = {
+    "asks outside loops": case_of(Parallel("parallel1", ((Ask("ask1"),), (Ask("ask2"),))), Ask("ask3"), moves=COLD),
     "falsy items and answers": case_of(
         each([0, "", False, None, [], {}], Ask("ask1"), Task("task1", (item(), index(), out("ask1")))),
         answers={"ask1": (None, {}, [], False, "", 0)},
@@ -140,16 +142,16 @@ def test_a_case_without_known_triggers_passes(adapter, name):
 )
 def test_every_option_gives_the_same_result(adapter, options):
     case = replace(EVERY_OPTION, script=replace(EVERY_OPTION.script, options=options))
-    assert sentences(case, adapter) == []
+    assert ["max_steps" in sentence for sentence in sentences(case, adapter)] == [True] * ("limits" in options)
 
 
-def test_warm_random_cases_show_only_the_step_count(adapter):
+def test_warm_random_cases_show_only_the_step_limit(adapter):
     grammar = Grammar(replace(adapter.capabilities, features=adapter.capabilities.features - {"cold"}))
     cases = [grammar.generate(0, number).case for number in range(40)]
     with ThreadPoolExecutor(adapter.concurrency) as threads:
         found = [sentence for each_case in threads.map(sentences, cases, [adapter] * 40) for sentence in each_case]
     assert found
-    assert [sentence for sentence in found if "node_run_steps" not in sentence] == []
+    assert [sentence for sentence in found if "max_steps" not in sentence] == []
     assert engine_threads() == []
 
 
@@ -162,15 +164,28 @@ def test_a_confirmed_bug_shows_alone(adapter, name):
     assert words in violation.sentence
 
 
-@pytest.mark.parametrize(("name", "exit_code"), [("integers-become-floats", 1), (None, 0)])
-def test_an_export_runs_without_loopcheck(tmp_path, name, exit_code):
-    case_file, script = tmp_path / "case.json", tmp_path / "reproduction.py"
-    case = loopcheck.load_case(ROOT / f"reports/findings/graphon-{name}/case.json") if name else EVERY_OPTION
-    case_file.write_text(loopcheck.dump_case(case))
-    assert cli("export", case_file, "--engine", "graphon", "--out", script, cwd=tmp_path).returncode == 0
+@pytest.mark.parametrize("name", [*FINDINGS, "ask-counted-twice"])
+def test_a_page_holds_a_script_that_runs_without_loopcheck(adapter, name):
+    folder = ROOT / "reports" / "findings" / f"graphon-{name}"
+    script = folder / "reproduction.py"
+    assert script.read_text() in (folder / "README.md").read_text()
+    if name in FINDINGS:
+        examination = loopcheck.examine(loopcheck.load_case(folder / "case.json"), adapter)
+        assert export_examined(examination, adapter).text == script.read_text()
     without_loopcheck = "import runpy, sys; sys.modules['loopcheck'] = None; runpy.run_path(sys.argv[1])"
     result = subprocess.run([sys.executable, "-c", without_loopcheck, script], capture_output=True, text=True)
-    assert (result.returncode, result.stderr) == (exit_code, "")
+    assert (result.returncode, "loopcheck'" in result.stderr) == (int(name in FINDINGS), False)
+
+
+def test_an_aborted_run_is_not_done(adapter, monkeypatch):
+    monkeypatch.setattr("graphon.engine.layer.ExecutionLimitsLayer._step_limit_exceeded", lambda self: True)
+    case = case_of(Repeat("repeat1", 50, (Task("task1"),)), options={"limits": True})
+    assert "failed: aborted" in sentences(case, adapter)[0]
+
+
+def test_retries_are_counted(adapter):
+    case = case_of(Fail("fail1", caught=True), Ask("ask1"), options={"caught_fail": "retry"})
+    assert loopcheck.examine(case, adapter).evidence.history.records[0].counters["retries"] == 1
 
 
 @pytest.mark.parametrize(
@@ -186,20 +201,22 @@ def test_an_export_runs_without_loopcheck(tmp_path, name, exit_code):
     ids=["usage", "index", "frame variables"],
 )
 def test_a_cold_resume_rests_on_graphons_snapshot(adapter, monkeypatch, lose, invariant):
-    dumps = adapter.runtime.RuntimeState.dumps
+    from graphon.runtime import RuntimeState
+
+    dumps = RuntimeState.dumps
 
     def damaged_dumps(state):
         snapshot = json.loads(dumps(state))
         lose(snapshot)
         return json.dumps(snapshot)
 
-    monkeypatch.setattr(adapter.runtime.RuntimeState, "dumps", damaged_dumps)
+    monkeypatch.setattr(RuntimeState, "dumps", damaged_dumps)
     body = (Ask("ask1"), Task("task2", (out("task1"),)))
     assert invariant in invariants(case_of(Task("task1"), Repeat("repeat1", 1, body), moves=COLD), adapter)
 
 
 def test_a_lost_stream_filter_shows(adapter, monkeypatch):
-    monkeypatch.setattr(adapter.runtime.ResponseStreamFilter, "loads", lambda self, data: None)
+    monkeypatch.setattr("graphon.engine.filter.ResponseStreamFilter.loads", lambda self, data: None)
     case = case_of(each(["a"], Task("task1")), each(["a"], Ask("ask1"), id="each2"), Reply("reply1"))
     (sentence,) = sentences(case, adapter)
     assert "streamed characters" in sentence

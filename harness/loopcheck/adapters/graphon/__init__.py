@@ -1,10 +1,12 @@
 """graphon, Dify's workflow engine. docs/engines/graphon.md describes the mapping."""
 
-from importlib import import_module, metadata
-from types import ModuleType
+from importlib import metadata
 
-from loopcheck.adapters.graphon.compiler import graph_source
-from loopcheck.adapters.native import NativeAdapter
+from loopcheck.adapters.graphon.export import script
+from loopcheck.adapters.graphon.host import host_builder
+from loopcheck.contract.adapter import Adapter, Export, Session
+from loopcheck.contract.probe import Probe
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import UsageError
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options
@@ -29,10 +31,12 @@ _CAPABILITIES = Capabilities(
         "parallel_nums": (10, 2),
         "caught_fail": ("fail-branch", "default-value", "retry"),
         "attempt": ("loop", "iteration"),
+        "limits": (False, True),
     },
     recorded=frozenset({"task", "ask", "reply", "set"}),
     intended={
         "a paused human-input node starts again under the same execution id": "graphon/engine/event/processor.py",
+        "node_run_steps counts every start, a paused ask's next one too": "graphon/engine/event/processor.py",
         "an iteration's writes to variables stay in that iteration": "graphon/engine/container_handler/builtin/loop.py",
         "a pause holds back every node that has not started, in all branches": "graphon/engine/worker/worker_pool.py",
     },
@@ -43,11 +47,10 @@ _CAPABILITIES = Capabilities(
 )
 
 
-class GraphonAdapter(NativeAdapter):
+class GraphonAdapter(Adapter):
     name = "graphon"
     capabilities = _CAPABILITIES
     concurrency = 32
-    engine_package = "graphon"
 
     def __init__(self) -> None:
         self.version = metadata.version("graphon")
@@ -56,9 +59,10 @@ class GraphonAdapter(NativeAdapter):
                 f'graphon {self.version} is too old. In a clone of loopcheck, run: pip install ".[graphon]"'
             )
 
-    @property
-    def runtime(self) -> ModuleType:  # type: ignore[override]
-        return import_module("loopcheck.adapters.graphon.runtime")
+    def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
+        from loopcheck.adapters.graphon.session import GraphonSession  # It imports graphon, which may be missing.
 
-    def source(self, workflow: Workflow, options: Options) -> str:
-        return graph_source(workflow, options)
+        return GraphonSession(host_builder(workflow, options), probe, saved)
+
+    def export(self, reproduction: Reproduction) -> Export:
+        return Export(script(reproduction, self.version), ".py")

@@ -1,4 +1,4 @@
-"""Turns a workflow into the source of a graphon graph: nodes, edges, conversation variables and constants."""
+"""Turns a workflow into a graphon graph: nodes, edges and what its variable pool begins with."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, TypeAlias
@@ -56,27 +56,7 @@ class _Scope:
         return [ref.name, "value" if ref.source == "output" else ref.source]
 
 
-def graph_source(workflow: Workflow, options: Options) -> str:
-    graph = _Graph(workflow, options)
-    graph.block(workflow.body, graph.node("start", "start", [], _Scope()), _Scope())
-    return "\n".join(
-        [
-            "def build():",
-            "    nodes = {",
-            *(f"        {name!r}: {data!r}," for name, data in graph.nodes.items()),
-            "    }",
-            "    edges = [",
-            *(f"        {edge!r}," for edge in graph.edges),
-            "    ]",
-            f"    conversation = {workflow.variables!r}",
-            f"    env = {graph.constants!r}",
-            "    return {'nodes': nodes, 'edges': edges, 'conversation': conversation, 'env': env}",
-            "",
-        ]
-    )
-
-
-class _Graph:
+class Graph:
     """Each step's method adds its nodes after the given exits, and returns its own."""
 
     def __init__(self, workflow: Workflow, options: Options) -> None:
@@ -86,8 +66,11 @@ class _Graph:
         self.types = variable_types(workflow)
         self.nodes: dict[str, dict[str, Any]] = {}
         self.edges: list[tuple[str, str, str]] = []
-        self.constants: dict[str, Json] = {}
+        self.pool = {("conversation", name): value for name, value in workflow.variables.items()}
         self.iterations = {step.id for step in workflow.steps() if isinstance(step, ForEach)}
+        self.block(workflow.body, self.node("start", "start", [], _Scope()), _Scope())
+        self.host_kinds = sorted({data["type"] for data in self.nodes.values()} & {"task", "fail", "write"})
+        self.has_select = any("actions" in data for data in self.nodes.values())
 
     def node(self, name: str, kind: str, after: Exits, scope: _Scope, **data: Any) -> Exits:
         self.nodes[name] = {"type": kind, **({"container_id": scope.container} if scope.container else {}), **data}
@@ -103,7 +86,7 @@ class _Graph:
         """Where to read the value. A constant becomes an environment variable."""
         if isinstance(value, Ref):
             return self.selector(value, scope)
-        self.constants[step_id] = value.value
+        self.pool["env", step_id] = value.value
         return ["env", step_id]
 
     def condition(self, condition: Condition, scope: _Scope) -> dict[str, Any]:
@@ -123,8 +106,7 @@ class _Graph:
         match step:
             case Task():
                 reads = [self.selector(ref, scope) for ref in step.reads]
-                streams = {"streams": True} if self.quoting else {}
-                return self.node(step.id, "task", after, scope, reads=reads, tokens=step.points, **streams, **lane)
+                return self.node(step.id, "task", after, scope, reads=reads, tokens=step.points, **lane)
             case Ask():
                 actions = {"actions": list(step.options)} if step.options else {}
                 self.node(step.id, "human-input", after, scope, **actions, **lane)
@@ -160,7 +142,7 @@ class _Graph:
         target, value = scope.selector(Ref("variable", step.variable)), step.value
         if isinstance(value, Const) and not isinstance(value.value, list | None):
             item = _operation(target, "+=" if step.add else "set", "constant", value.value)
-            return self.node(step.id, "assigner", after, scope, version="2", items=[item])
+            return self.node(step.id, "assigner", after, scope, items=[item])
         return self.copy(step.id, self.value(step.id, value, scope), target, after, scope, add=step.add)
 
     def copy(
@@ -169,7 +151,7 @@ class _Graph:
         if add or self.types[target[1]] is None:
             return self.node(name, "write", after, scope, variable=target, value=source, add=add)
         item = _operation(target, "over-write", "variable", source)
-        return self.node(name, "assigner", after, scope, version="2", items=[item])
+        return self.node(name, "assigner", after, scope, items=[item])
 
     def fail(self, step: Fail, after: Exits, scope: _Scope) -> Exits:
         strategy = _ERROR_STRATEGIES[self.options["caught_fail"]] if step.caught else {}
@@ -184,7 +166,8 @@ class _Graph:
 
     def container(self, step: ForEach | Repeat | Attempt, kind: str, after: Exits, scope: _Scope, **data: Any) -> Exits:
         """Add a loop or an iteration, and return the way into its body."""
-        self.node(step.id, kind, after, scope, title=step.kind, start_node_id=f"{step.id}_start", **data)
+        title = {"title": "attempt"} if isinstance(step, Attempt) else {}
+        self.node(step.id, kind, after, scope, **title, start_node_id=f"{step.id}_start", **data)
         return self.node(f"{step.id}_start", f"{kind}-start", [], _Scope(step.id))
 
     def for_each(self, step: ForEach, after: Exits, scope: _Scope) -> Exits:
@@ -215,7 +198,7 @@ class _Graph:
         entry = self.container(step, "loop", after, scope, **_loop(step.limit, variables, conditions))
         if counted:
             count = _operation(index, "+=", "constant", 1)
-            entry = self.node(f"{step.id}_count", "assigner", entry, inner, version="2", items=[count])
+            entry = self.node(f"{step.id}_count", "assigner", entry, inner, items=[count])
         self.block(step.body, entry, inner)
         return self.release(step.id, held, scope)
 
