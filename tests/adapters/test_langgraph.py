@@ -5,15 +5,20 @@ from dataclasses import replace
 
 import pytest
 from langgraph.cache.memory import InMemoryCache
+from langgraph.pregel import _retry
 from langsmith.utils import tracing_is_enabled
 
 import loopcheck
-from loopcheck.adapters.langgraph import LangGraphAdapter, runtime
+from loopcheck.adapters.langgraph import LangGraphAdapter
+from loopcheck.adapters.langgraph.client import GraphClient
+from loopcheck.adapters.langgraph.compiler.helpers import INVALID
+from loopcheck.adapters.langgraph.labels import Labels
 from loopcheck.contract.messages import Answer
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash
 from loopcheck_strategies.case import Move
 from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.oracle import expect
 from loopcheck_strategies.profile import Profile
 from loopcheck_strategies.workflow import (
     Ask,
@@ -149,28 +154,64 @@ ASK_AND_WORK = case_of(Ask("ask1"), Task("task1", (out("ask1"),)), Task("task2")
 @pytest.mark.parametrize(
     ("options", "sent"),
     [
-        ({"asking": "validated"}, [([runtime.INVALID], None), (["ask1#1"], None)]),
-        ({"asking": "with-update"}, [(["ask1#1"], {"ledger": [{"step": "ask1", "lane": [], "path": []}]})]),
+        ({"asking": "validated"}, [([INVALID], None), (["ask1#1"], None)]),
+        ({"asking": "with-update"}, [(["ask1#1"], {"ledger": ["ask1"]})]),
         ({"extra": "drains"}, [(["ask1#1"], None), None]),
     ],
     ids=["validated", "with-update", "drains"],
 )
 def test_what_the_client_sends_for_one_answer(monkeypatch, options, sent):
-    calls = calls_of(monkeypatch, runtime.Engine, "send")
+    calls = calls_of(monkeypatch, GraphClient, "send")
     assert sentences(ASK_AND_WORK, options) == []
-    messages = [message for _, _, message, _, _ in calls[1:]]
+    messages = [message for _, message, _, _ in calls[1:]]
     assert [message and (list(message.resume.values()), message.update) for message in messages] == sent
 
 
 @pytest.mark.parametrize("options", [{}, {"api": "functional", "mix": "asks-in-tasks"}], ids=["node", "task"])
 @pytest.mark.parametrize(
     ("asking", "owner", "name", "count"),
-    [("retried", runtime.Flaky, "__call__", 2), ("cached", InMemoryCache, "set", 1)],
+    [("retried", _retry, "_should_retry_on", 1), ("cached", InMemoryCache, "set", 1)],
 )
 def test_a_policy_reaches_the_ask(monkeypatch, options, asking, owner, name, count):
     calls = calls_of(monkeypatch, owner, name)
     assert sentences(ASK_AND_WORK, {**options, "asking": asking}) == []
     assert len(calls) == count
+
+
+def sent_answers(monkeypatch, case, **options):
+    calls = calls_of(monkeypatch, GraphClient, "send")
+    assert sentences(case, options) == []
+    resumes = [message.resume for _, message, _, _ in calls[1:]]
+    return [list(resume.values()) if resume and isinstance(resume, dict) else resume for resume in resumes]
+
+
+@pytest.mark.parametrize(
+    ("options", "repeated"),
+    [
+        ({"api": "functional"}, [2, 3]),
+        ({"api": "functional", "resuming": "strict"}, [1, 2, 3]),
+        ({"api": "functional", "mix": "asks-in-tasks"}, [1, 2, 3]),
+        ({"api": "functional", "nesting": "bodies"}, [1, 2, 3]),
+        ({"nesting": "containers"}, [1, 2, 3]),
+    ],
+    ids=str,
+)
+def test_only_a_repeat_that_by_design_answers_the_next_ask_is_withheld(monkeypatch, options, repeated):
+    case = case_of(each(["a", "b", "c"], Ask("ask1")), moves=(Move(stray="repeat"),))
+    sent = sent_answers(monkeypatch, case, **options)
+    assert [number for number in (1, 2, 3) if sent.count([f"ask1#{number}"]) == 2] == repeated
+
+
+def test_an_empty_object_that_strict_mode_refuses_is_sent_again_by_id(monkeypatch):
+    case = case_of(Ask("ask1"), Task("task1", (out("ask1"),)), answers={"ask1": ({},)}, moves=(Move("bare"),))
+    assert sent_answers(monkeypatch, case, resuming="strict") == [{}, [{}]]
+
+
+@pytest.mark.parametrize("case", [SEQUENTIAL, FORKED], ids=["sequential", "forked"])
+def test_a_label_gives_its_path_back(case):
+    labels = Labels(case.workflow)
+    for one in expect(case).occurrences:
+        assert labels.path(labels.at(one.step.id, one.path)) == one.path
 
 
 def test_two_runs_do_not_share_cached_answers():

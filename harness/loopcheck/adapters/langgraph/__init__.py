@@ -1,11 +1,19 @@
 """LangGraph 1.x, on its own graphs, subgraphs, tasks and interrupts. docs/engines/langgraph.md has the mapping."""
 
+from functools import lru_cache
 from importlib.metadata import version
 from importlib.util import find_spec
+from types import CodeType
 
-from loopcheck.adapters.langgraph import runtime as langgraph_runtime
-from loopcheck.adapters.langgraph.source import source
-from loopcheck.adapters.native import NativeAdapter
+from loopcheck.adapters.langgraph.compiler.helpers import imports_for
+from loopcheck.adapters.langgraph.compiler.source import GraphSource, compile_workflow
+from loopcheck.adapters.langgraph.compiler.syntax import paragraphs
+from loopcheck.adapters.langgraph.export.script import script_for
+from loopcheck.adapters.langgraph.release import available
+from loopcheck.adapters.langgraph.session import LangGraphSession
+from loopcheck.contract.adapter import Adapter, Export, Session
+from loopcheck.contract.probe import Probe
+from loopcheck.contract.reproduction import Reproduction
 from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
@@ -29,10 +37,14 @@ CAPABILITIES = Capabilities(
         "checkpoint_id": (False, True),
         "ask_key": ("id-and-value", "id"),
         "pending": ("result", "state", "tasks"),
+        "resuming": ("default", "strict"),
     },
     intended={
         "The interrupted node, and a node or entrypoint that calls a subgraph, restart from their top.": (
             "https://docs.langchain.com/oss/python/langgraph/interrupts"
+        ),
+        "Outside strict resume mode, the id of a task's first ask also answers its later asks.": (
+            "https://github.com/langchain-ai/langgraph/blob/main/libs/langgraph/langgraph/pregel/_algo.py"
         ),
     },
     notes=(
@@ -43,18 +55,29 @@ CAPABILITIES = Capabilities(
 )
 
 
-class LangGraphAdapter(NativeAdapter):
+class LangGraphAdapter(Adapter):
     name = "langgraph"
     version = version("langgraph")
     capabilities = CAPABILITIES
-    runtime = langgraph_runtime
-    engine_package = "langgraph"
 
-    _latest: tuple[Workflow, Options, str] | None = None
+    _latest: tuple[Workflow, Options, GraphSource, CodeType] | None = None
 
-    def source(self, workflow: Workflow, options: Options) -> str:
-        """Every cold resume asks again, so the latest is kept."""
-        latest = self._latest
+    def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
+        latest = self._latest  # Every cold resume opens the same workflow again.
         if latest is None or latest[0] is not workflow or latest[1] != options:
-            latest = self._latest = (workflow, dict(options), source(workflow, options))
-        return latest[2]
+            source = compile_workflow(workflow, _usable(options))
+            code = _code(paragraphs([*source.declarations, source.as_function]))
+            latest = self._latest = (workflow, dict(options), source, code)
+        return LangGraphSession(latest[2], latest[3], probe, saved)
+
+    def export(self, reproduction: Reproduction) -> Export:
+        return Export(script_for(reproduction, _usable(reproduction.options), self.version), ".py")
+
+
+def _usable(options: Options) -> Options:
+    return available(CAPABILITIES.with_defaults(options), CAPABILITIES.with_defaults({}))
+
+
+@lru_cache(maxsize=64)
+def _code(text: str) -> CodeType:
+    return compile(paragraphs([imports_for(text), text]), "<workflow>", "exec")

@@ -1,0 +1,1 @@
+"""Turns a workflow into Python source on LangGraph's public API, with nothing that the case does not use."""

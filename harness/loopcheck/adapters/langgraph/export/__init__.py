@@ -1,0 +1,1 @@
+"""Writes a case as the script that a person would paste into a LangGraph issue."""

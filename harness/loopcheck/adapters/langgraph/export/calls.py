@@ -1,0 +1,136 @@
+"""Writes the conversation as a straight line of calls. `LangGraphSession` makes the same ones in a campaign."""
+
+from collections.abc import Sequence
+from typing import assert_never
+
+from loopcheck.adapters.langgraph.compiler.helpers import INVALID
+from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, indent
+from loopcheck.adapters.langgraph.export.assertion import ClaimWriter, listings_read, observed
+from loopcheck.adapters.langgraph.export.needs import THREAD_ID, ScriptNeeds, thread_id
+from loopcheck.adapters.langgraph.export.sending import Sending
+from loopcheck.adapters.langgraph.session import reads_as_no_answer
+from loopcheck.contract import claims
+from loopcheck.contract.conversation import Begin, Respond, Restore
+
+
+class CallWriter:
+    def __init__(self, needs: ScriptNeeds, sending: Sending) -> None:
+        self._needs = needs
+        self._sending = sending
+        self._strict = needs.options["resuming"] == "strict"
+        self._last = len(needs.actions) - 1
+        self._sent = {index: action for index, action in enumerate(needs.actions) if not self._is_withheld(index)}
+        self._variables = self._name_listings()
+        self._claim = ClaimWriter(needs, self._variables)
+
+    def lines(self) -> list[str]:
+        lines: list[str] = []
+        run, assertion = 0, self._claim.lines()
+        for index, action in self._sent.items():
+            if not isinstance(action, Restore) and action.run != run:
+                run = action.run
+                lines.append(f"{THREAD_ID} = {thread_id(run)}")
+            asks = self._variables.get(index, "")
+            pauses = index < self._last and not self._needs.is_over(run, index)
+            match action:
+                case Restore():
+                    lines.append("graph = build(saver)  # A restart: only the checkpoints are left.")
+                    continue
+                case Begin():
+                    message = constant(self._needs.source.inputs)
+                    call = self._sending.request(message, asks, resumes=False, pauses=pauses)
+                case Respond():
+                    lines += self._before(index, action)
+                    call = self._sending.request(self._command(action), asks, pauses=pauses)
+                case _:
+                    assert_never(action)
+            if index == self._last and self._needs_reply(action):
+                call, assertion = call + assertion, []
+            lines += self._guarded(index, action, call)
+        if assertion and run != self._needs.claim.run:
+            lines.append(f"{THREAD_ID} = {thread_id(self._needs.claim.run)}")
+        return lines + assertion
+
+    def _is_withheld(self, index: int) -> bool:
+        """Whether this is a stale answer under an id that, by design, would answer its task's next ask."""
+        needs, action = self._needs, self._needs.actions[index]
+        if self._strict or not isinstance(action, Respond) or not action.stray or action.bare:
+            return False
+        labels, ask = needs.source.labels, action.answers[0].ask
+        question = needs.question(action.run, ask.place, ask.action)
+        if needs.is_over(action.run, index) or not (task := labels.task_of(question)):
+            return False
+        questions = (labels.at(one.step.id, one.path) for one in needs.expected[action.run].asks)
+        return question == next(other for other in questions if labels.task_of(other) == task)
+
+    def _goes_by_id(self, action: Respond) -> bool:
+        """Strict mode refuses a bare `{}`, so the client names the ask."""
+        return not action.bare or (self._strict and action.answers[0].value == {})
+
+    def _name_listings(self) -> dict[int, str]:
+        """A variable for the open asks of each action, if something reads them. It is `asks` unless that is taken."""
+        claim = self._needs.claim
+        read_until = {
+            answer.ask.action: index
+            for index, action in self._sent.items()
+            if isinstance(action, Respond) and self._goes_by_id(action)
+            for answer in action.answers
+        }
+        if isinstance(claim, claims.Unchanged):
+            read_until[claim.before] = self._last
+        read_until |= dict.fromkeys(listings_read(self._needs), self._last + 1)
+        kept = [index for index, until in read_until.items() if any(index < other < until for other in read_until)]
+        names = dict.fromkeys(read_until, "asks")
+        names |= {index: f"call_{index + 1}_asks" if len(kept) > 1 else "earlier_asks" for index in kept}
+        if isinstance(claim, claims.Unchanged):
+            names[self._last] = names[claim.before]
+        return names
+
+    def _command(self, action: Respond, instead: str = "") -> str:
+        needs = self._needs
+        values = [constant(instead or answer.value) for answer in action.answers]
+        resume = values[0]
+        if self._goes_by_id(action):
+            ids = (f"{self._claim.interrupt(action.run, answer.ask)}.id" for answer in action.answers)
+            resume = f"{{{commas(*(f'{id_}: {value}' for id_, value in zip(ids, values, strict=True)))}}}"
+        if needs.options["asking"] != "with-update" or not needs.source.keeps_record or action.stray:
+            return f"Command(resume={resume})"
+        entries = [needs.question(action.run, answer.ask.place, answer.ask.action) for answer in action.answers]
+        return f"Command(resume={resume}, update={constant({'ledger': entries})})"
+
+    def _before(self, index: int, action: Respond) -> list[str]:
+        if index == self._last and isinstance(self._needs.claim, claims.Unchanged):
+            return [f"before = {observed(self._needs, self._variables[index])}"]
+        if self._needs.options["asking"] == "validated" and not action.stray:
+            return _suppressing(["ValidationError"], self._sending.request(self._command(action, INVALID)))
+        return []
+
+    def _may_be_refused(self, action: Begin | Respond) -> bool:
+        """An answer that LangGraph cannot tell from none is dealt with by a clean refusal too."""
+        if isinstance(action, Begin) or self._goes_by_id(action):
+            return False
+        return reads_as_no_answer(action.answers[0].value)
+
+    def _needs_reply(self, action: Begin | Respond) -> bool:
+        """Whether the assertion holds only if the last call returns."""
+        claim = self._needs.claim
+        return self._may_be_refused(action) or (isinstance(claim, claims.Ended) and claim.status == "failed")
+
+    def _guarded(self, index: int, action: Begin | Respond, call: list[str]) -> list[str]:
+        """The call, with the errors that a right engine may end it with."""
+        needs, errors = self._needs, []
+        if self._may_be_refused(action):
+            errors.append("EmptyInputError")
+        if isinstance(action, Respond) and action.stray and (self._strict or action.bare):
+            errors.append("UnknownInterruptError" if self._strict else "RuntimeError")
+        if needs.expected[action.run].status == "failed" and needs.is_over(action.run, index):
+            errors.append("Failure")
+            if index in self._variables and not (isinstance(action, Respond) and action.stray):
+                return _suppressing(errors, call, f"{self._variables[index]} = []")
+        return _suppressing(errors, call)
+
+
+def _suppressing(errors: Sequence[str], lines: list[str], on_error: str = "") -> list[str]:
+    if on_error:
+        return ["try:", *indent(lines), f"except ({commas(*errors)}):", f"    {on_error}"]
+    return [f"with suppress({commas(*errors)}):", *indent(lines)] if errors else lines

@@ -1,0 +1,171 @@
+"""One compiled workflow and its checkpointer. A run is a thread."""
+
+import base64
+import contextlib
+import pickle
+import traceback
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Any
+
+from langgraph.errors import EmptyInputError
+from langgraph.types import Command
+from pydantic import ValidationError
+
+from loopcheck.adapters.langgraph.caller import Caller
+from loopcheck.adapters.langgraph.client import Config, GraphClient, Overheard, thread
+from loopcheck.adapters.langgraph.compiler.helpers import INVALID
+from loopcheck.adapters.langgraph.compiler.source import GraphSource
+from loopcheck.adapters.langgraph.labels import Label, LabelParts
+from loopcheck.adapters.langgraph.record import failed_subgraphs, own_entries, record_of
+from loopcheck.adapters.langgraph.release import UNKNOWN_INTERRUPT
+from loopcheck.adapters.langgraph.storage import MemoryStorage, SqliteStorage
+from loopcheck.contract.adapter import Session
+from loopcheck.contract.messages import Answer, Outcome, Pending, Record
+from loopcheck.contract.probe import Probe
+from loopcheck.errors import EngineCrash
+from loopcheck_strategies.values import Json, copied
+
+
+def reads_as_no_answer(value: Json) -> bool:
+    """Sent bare, None is an absent value to LangGraph, and `{}` a map of no ids."""
+    return value is None or value == {}
+
+
+@dataclass
+class ThreadNotes:
+    """What the client remembers of a run."""
+
+    open: dict[str, Label] = field(default_factory=dict)
+    first_ids: dict[Hashable, str] = field(default_factory=dict)
+    """The id of the first ask of each task that can raise several."""
+    streamed: list[Label] = field(default_factory=list)
+
+
+@contextlib.contextmanager
+def _blaming_langgraph() -> Iterator[None]:
+    """An exception is the engine's crash if it passed through LangGraph, and otherwise the adapter's fault."""
+    try:
+        yield
+    except Exception as error:
+        modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_tb(error.__traceback__))
+        if any(module.partition(".")[0] == "langgraph" for module in modules):
+            raise EngineCrash.from_exception(error) from error
+        raise
+
+
+class LangGraphSession(Session):
+    @_blaming_langgraph()
+    def __init__(self, source: GraphSource, code: CodeType, probe: Probe, saved: str | None) -> None:
+        self._source = source
+        self._options = options = source.options
+        self._caller = Caller(is_async=options["async"])
+        self._notes: dict[str, ThreadNotes]
+        stored, self._notes = pickle.loads(base64.b64decode(saved)) if saved else (None, defaultdict(ThreadNotes))
+        in_memory = options["saver"] == "memory"
+        self._storage = MemoryStorage(stored) if in_memory else SqliteStorage(stored, self._caller.loop)
+        self._run = ""
+        names: dict[str, Any] = {"__name__": "workflow", "work": probe.task, "cache_key": self._cache_key}
+        exec(code, names)
+        self._failure: Any = names.get("Failure", ())
+        self._client = GraphClient(names["build"](self._storage.saver), source, self._caller)
+
+    def _cache_key(self, *arguments: Any) -> str:
+        """Two runs ask the same questions, so a key names the run that is being served."""
+        return repr((self._run, arguments))
+
+    @_blaming_langgraph()
+    def start(self, run: str) -> Outcome:
+        return self._request(run, copied(self._source.inputs), thread(run))
+
+    @_blaming_langgraph()
+    def resume(self, run: str, answers: Sequence[Answer]) -> Outcome:
+        first, notes = answers[0], self._notes[run]
+        if first.id and self._options["resuming"] == "default" and _would_answer_next_ask(first.id, notes):
+            return Outcome("refused", error="not sent: by design, a task's first id answers any of its asks")
+        try:
+            return self._answer(run, answers)
+        except Exception as error:
+            if not _is_refusal(error):
+                raise
+            if first.id is None and len(notes.open) == 1 and reads_as_no_answer(first.value):
+                return self.resume(run, [Answer(first.step, first.value, next(iter(notes.open)))])
+            return Outcome("refused", error=str(error))
+
+    def _answer(self, run: str, answers: Sequence[Answer]) -> Outcome:
+        by_key = {answer.id: answer.value for answer in answers if answer.id}
+        by_id = {_id_in(key): value for key, value in by_key.items()}
+        asks = [label for key, label in self._notes[run].open.items() if key in by_key or not by_key]
+        asking = self._options["asking"] if asks else "plain"
+        if asking == "validated":
+            with contextlib.suppress(ValidationError):
+                self._request(run, Command(resume=dict.fromkeys(by_id, INVALID) or INVALID), self._config(run))
+        update = {"ledger": asks} if asking == "with-update" and self._source.keeps_record else None
+        return self._request(run, Command(resume=by_id or answers[0].value, update=update), self._config(run))
+
+    def _config(self, run: str) -> Config:
+        config: Config = self._client.state(run).config if self._options["checkpoint_id"] else thread(run)
+        return config
+
+    def _request(self, run: str, message: Any, config: Config) -> Outcome:
+        self._run, notes, heard, labels = run, self._notes[run], Overheard(), self._source.labels
+        try:
+            interrupts = self._client.request(run, message, config, heard)
+        except self._failure as failure:
+            notes.open = {}
+            return Outcome("failed", replies=heard.replies, error=repr(failure))
+        except Exception as error:
+            self._caller.finish_background_work(error)
+            raise
+        finally:
+            if self._source.keeps_record:
+                notes.streamed += own_entries(heard.updates, labels)
+        notes.open, pending = {}, []
+        for interrupt in interrupts or ():
+            key = interrupt.id if self._options["ask_key"] == "id" else f"{interrupt.id} {interrupt.value}"
+            step, lane, _ = LabelParts.of(interrupt.value)
+            pending.append(Pending(step, key, lane))
+            notes.open[key] = interrupt.value
+            if task := labels.task_of(interrupt.value):
+                notes.first_ids.setdefault(task, interrupt.id)
+        return Outcome("done" if interrupts is None else "paused", pending, heard.replies)
+
+    @_blaming_langgraph()
+    def record(self, run: str) -> Record | None:
+        if not self._source.keeps_record:
+            return None
+        ledger = list(self._client.state(run).values.get("ledger", ()))
+        for values in failed_subgraphs(self._caller.each(self._storage.saver, "list", thread(run))):
+            if self._options["durability"] == "exit" or self._options["extra"] == "delta-channels":
+                return None  # The checkpoint may be an old one, or hold no whole ledger.
+            ledger += values.get("ledger", ())
+        entries = self._notes[run].streamed if self._source.streams_record else ledger
+        return record_of(entries, ledger, self._source.labels)
+
+    def save(self) -> str:
+        return base64.b64encode(pickle.dumps((self._storage.dump(), self._notes))).decode()
+
+    def close(self) -> None:
+        loop = self._caller.loop
+        if loop and loop.is_running():  # It hangs in another thread.
+            loop.call_soon_threadsafe(loop.stop)
+            return
+        self._storage.close()
+        if loop:
+            loop.close()
+
+
+def _id_in(key: str) -> str:
+    """A client may tell asks apart by id and value, but sends back only the id."""
+    return key.partition(" ")[0]
+
+
+def _would_answer_next_ask(key: str, notes: ThreadNotes) -> bool:
+    return bool(notes.open) and key not in notes.open and _id_in(key) in notes.first_ids.values()
+
+
+def _is_refusal(error: Exception) -> bool:
+    ambiguous = isinstance(error, RuntimeError) and "multiple pending interrupts" in str(error)
+    return ambiguous or isinstance(error, (EmptyInputError, UNKNOWN_INTERRUPT))
