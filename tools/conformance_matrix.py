@@ -1,4 +1,4 @@
-"""Prints the conformance matrix from the report.json of each folder named, and lists the confirmed bugs."""
+"""Prints the conformance matrix from the report.json of each folder named."""
 
 import json
 import sys
@@ -8,7 +8,6 @@ from typing import Any
 
 from loopcheck.invariants import BUILT_IN
 
-FINDINGS = Path(__file__).parent.parent / "reports/findings"
 _WORDS = {"fail": "**fail**", "not applicable": "n/a"}
 
 
@@ -25,12 +24,6 @@ def matrix(reports: list[dict[str, Any]]) -> Iterator[str]:
     return (f"| {' | '.join(row)} |" for row in rows)
 
 
-def pages() -> Iterator[str]:
-    for page in sorted(FINDINGS.glob("*/README.md")):
-        title = page.read_text("utf-8").partition("\n")[0].removeprefix("# ")
-        yield f"- [{title}](findings/{page.parent.name}/README.md)"
-
-
 def main() -> None:
     reports = [json.loads((Path(folder) / "report.json").read_bytes()) for folder in sys.argv[1:]]
     lines = [
@@ -42,11 +35,7 @@ def main() -> None:
         "",
         *matrix(reports),
         "",
-        "## Confirmed bugs",
-        "",
-        "Each page names the releases affected, and has the commands that reproduce the bug.",
-        "",
-        *pages(),
+        "The [index of findings](findings/README.md) lists the confirmed bugs.",
     ]
     print("\n".join(lines))
 
