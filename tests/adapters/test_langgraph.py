@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import replace
+from itertools import zip_longest
 
 import pytest
 from langgraph.cache.memory import InMemoryCache
@@ -70,9 +71,18 @@ FORKED = case_of(
     subworkflows=(Subworkflow("sub1", (Ask("ask1"), Task("task1", (out("ask1"),))), result=out("ask1")),),
     moves=(Move(pick=1, cold=True), Move("batch")),
 )
+CLIENT_OPTIONS = ("saver", "durability", "method", "checkpoint_id", "ask_key", "pending", "resuming")
+# These change no source, so a variant takes a value of each.
+CLIENTS = zip_longest(*([(name, value) for value in OPTIONS[name][1:]] for name in CLIENT_OPTIONS))
 VARIANTS = [
     {},
-    *({name: value} for name, values in OPTIONS.items() for value in values[1:] if value != "asks-in-tasks"),
+    *(dict(filter(None, client)) for client in CLIENTS),
+    *(
+        {name: value}
+        for name, values in OPTIONS.items()
+        for value in values[1:]
+        if name not in CLIENT_OPTIONS and value != "asks-in-tasks"
+    ),
     {"api": "functional", "nesting": "bodies", "async": True, "saver": "sqlite"},
     {"api": "functional", "mix": "both-apis", "nesting": "containers"},
     {"nesting": "bodies", "subgraphs": "invoked", "routing": "parent"},

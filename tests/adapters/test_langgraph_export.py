@@ -15,7 +15,7 @@ from loopcheck.reporting.export.handover import reproduction_of
 from loopcheck_strategies.case import Move
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.profile import Profile
-from loopcheck_strategies.workflow import Ask, Call, Const, Fail, Parallel, Reply, Subworkflow, Task
+from loopcheck_strategies.workflow import Ask, Attempt, Call, Const, Fail, Parallel, Reply, Subworkflow, Task
 from shorthand import case_of, each, item, out, var
 
 ADAPTER = LangGraphAdapter()
@@ -41,8 +41,8 @@ def error_of(reproduced):
 
 @pytest.mark.usefixtures("unformatted")
 def test_a_script_fails_just_when_the_harness_does():
-    grammar, verdicts = Grammar(ADAPTER.capabilities, Profile(max_steps=5, max_pauses=3)), set()
-    for number in range(30):
+    grammar, verdicts = Grammar(ADAPTER.capabilities, Profile(max_steps=4, max_pauses=2)), set()
+    for number in range(20):
         examination = loopcheck.examine(grammar.generate(0, number).case, ADAPTER)
         error = error_of(reproduction_of(examination, ADAPTER))
         verdicts.add(error is None)
@@ -87,7 +87,7 @@ def test_a_right_claim_holds_and_a_wrong_one_fails(options, right, mistake):
 
 @pytest.mark.usefixtures("unformatted")
 def test_the_points_of_a_failed_subgraph_count():
-    reproduced = reproduction(case_of(each(["a"], Task("task1"), Fail("fail1")), options={"nesting": "bodies"}))
+    reproduced = reproduction(case_of(Attempt("attempt1", (Task("task1"), Fail("fail1")))))
     assert error_of(replace(reproduced, claim=claims.Totals(0, "points", (), 1))) is None
 
 

@@ -1,9 +1,9 @@
 """The published LangGraph findings stay true."""
 
-import subprocess
-import sys
+from contextlib import nullcontext
 
 import pytest
+from langgraph.errors import InvalidUpdateError, ParentCommand
 
 import loopcheck
 from loopcheck.adapters.langgraph import LangGraphAdapter
@@ -23,7 +23,6 @@ CURRENT = {
     "handler-gets-error-as-text": "crash",
     "deferred-join-runs-early": "step-skipped",
     "parent-command-escapes": "crash",
-    "repeated-answer-takes-next-ask": "answer-taken-again",
     "ask-listed-twice": "listed-twice",
     "parallel-task-ask-unlisted": "open-ask-unlisted",
     "invalid-answer-ends-handled-node": "never-asked",
@@ -31,7 +30,16 @@ CURRENT = {
     "exit-durability-asks-again": "asked-again",
     "events-ignore-output-schema": "crash",
 }
-FIXED = sorted({folder.name.removeprefix("langgraph-") for folder in FINDINGS.glob("langgraph-*")} - set(CURRENT))
+ENGINE_ERRORS = {
+    "none-answer-crashes": UnboundLocalError,
+    "failed-task-stays-pending": RuntimeError,
+    "handler-gets-error-as-text": TypeError,
+    "parent-command-escapes": ParentCommand,
+    "events-ignore-output-schema": InvalidUpdateError,
+    # Which asks are listed is a race, and the script may not find the one that it answers.
+    "parallel-task-ask-unlisted": (AssertionError, RuntimeError),
+}
+PASSING = sorted({folder.name.removeprefix("langgraph-") for folder in FINDINGS.glob("langgraph-*")} - set(CURRENT))
 
 pytestmark = pytest.mark.skipif(ADAPTER.version != "1.3.6", reason="the findings describe LangGraph 1.3.6")
 
@@ -46,17 +54,19 @@ def test_a_current_bug_shows(name, symptom):
     assert symptoms(name)[0] == symptom
 
 
-@pytest.mark.parametrize("name", FIXED)
-def test_a_fixed_bug_is_gone(name):
+@pytest.mark.parametrize("name", PASSING)
+def test_what_is_fixed_or_intended_is_no_finding(name):
     assert symptoms(name) == []
 
 
-@pytest.mark.parametrize(("name", "code"), [("bare-answer-reused", 1), ("subgraph-reruns-finished-tasks", 0)])
-def test_a_reproduction_runs_without_loopcheck(name, code):
-    script = FINDINGS / f"langgraph-{name}" / "reproduction.py"
-    without_loopcheck = f"import runpy, sys; sys.modules['loopcheck'] = None; runpy.run_path({str(script)!r})"
-    result = subprocess.run([sys.executable, "-c", without_loopcheck], capture_output=True, text=True, timeout=120)
-    assert (result.returncode, "WRONG" in result.stdout) == (code, bool(code)), result.stderr
+@pytest.mark.parametrize("name", [*CURRENT, *PASSING])
+def test_a_page_holds_its_script_which_fails_just_while_the_bug_is_there(name):
+    folder = FINDINGS / f"langgraph-{name}"
+    script = (folder / "reproduction.py").read_text()
+    assert f"```python\n{script}```" in (folder / "README.md").read_text()
+    assert "loopcheck" not in script
+    with pytest.raises(ENGINE_ERRORS.get(name, AssertionError)) if name in CURRENT else nullcontext():
+        exec(script, {"__name__": "__main__"})
 
 
 def test_a_crash_that_follows_from_a_known_combination_of_options_is_no_new_bug():

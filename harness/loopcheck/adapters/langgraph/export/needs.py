@@ -11,6 +11,7 @@ from loopcheck.contract import claims
 from loopcheck.contract.conversation import Place, Respond, Restore
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck_strategies.case import Options
+from loopcheck_strategies.workflow import Fail
 
 THREAD_ID: Final = 'config["configurable"]["thread_id"]'
 
@@ -29,7 +30,9 @@ class ScriptNeeds:
             isinstance(claim, claims.Survives) and claim.reading_record
         )
         self.restores = any(isinstance(action, Restore) for action in self.actions)
-        self.reads_failures = self.reads_record and self.expected[claim.run].status == "failed"
+        self.reads_failures = self.reads_record and any(
+            isinstance(step, Fail) and not step.caught for step in reproduction.workflow.steps()
+        )
         self.names_saver = self.restores or self.reads_failures or options["saver"] != "memory"
         saver = "saver" if self.names_saver else "InMemorySaver()"
         self.source = compile_workflow(reproduction.workflow, options, record_is_read=self.reads_record, saver=saver)
