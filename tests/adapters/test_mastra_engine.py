@@ -1,5 +1,6 @@
 """The Mastra adapter against the release that tests/adapters/mastra/package.json pins."""
 
+import json
 import subprocess
 from contextlib import chdir, closing
 from dataclasses import replace
@@ -10,10 +11,13 @@ import pytest
 import loopcheck
 from loopcheck import Case
 from loopcheck.adapters.mastra import EventedMastraAdapter, MastraAdapter
-from loopcheck.adapters.mastra.scope import literal
+from loopcheck.adapters.mastra.compiler import compile_workflow
+from loopcheck.adapters.mastra.javascript import literal
+from loopcheck.contract.claims import Counts, Ended, Ran, Recorded, Replied, Saw, Waits
+from loopcheck.contract.conversation import Place
 from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.execution.runner import Subject
-from loopcheck.reporting.export import export_examined
+from loopcheck.reporting.export import export_examined, reproduction_of
 from loopcheck_strategies.case import Move, Script
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Reply, Task, Workflow
@@ -38,10 +42,24 @@ def evented():
         yield adapter
 
 
-def run_script(text, folder):
-    script = folder / "reproduction.mjs"
-    script.write_text(text, encoding="utf-8")
-    return subprocess.run(["node", script], cwd=PROJECT, capture_output=True, text=True, timeout=60)
+# Loading Mastra takes far longer than a script does, so one process imports them all.
+RUN_ALL = """
+const errors = [];
+for (const script of process.argv.slice(1)) errors.push(await import(script).then(() => null, (error) => error.name));
+console.log(JSON.stringify(errors));
+process.exit();
+"""
+PASSES, FAILS = None, "AssertionError"
+
+
+def verdicts(scripts, folder):
+    """For each script, the name of the error that ends it, if any."""
+    (folder / "node_modules").symlink_to(PROJECT / "node_modules")
+    paths = [folder / f"{number}.mjs" for number in range(len(scripts))]
+    for path, script in zip(paths, scripts, strict=True):
+        path.write_text(script, encoding="utf-8")
+    command = ["node", "--input-type=module", "--eval", RUN_ALL, *paths]
+    return json.loads(subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout)
 
 
 def test_without_pauses_mastra_agrees_with_the_oracle(mastra):
@@ -58,12 +76,21 @@ def test_sequential_workflows_pass_with_pauses(mastra, monkeypatch):
     assert (report.verdict, report.findings) == ("pass", [])
 
 
-def test_a_run_counts_only_its_own_repeated_transforms_and_keeps_them_when_cold(mastra):
+def test_a_changed_input_fails_only_its_own_run_and_only_at_the_end(mastra):
     only_if_yes = If("if1", Condition(Ref("output", "ask1"), "yes"), (Ask("ask2", ("a", "b")), Ask("ask3")), ())
     script = Script({"ask1": ("yes",)}, (Move(cold=True),), second_run=True, options={"extra": "transformed-input"})
-    examination = loopcheck.examine(Case(Workflow((Ask("ask1"), only_if_yes)), script), mastra)
-    records = examination.evidence.history.records
-    assert [records[run].counters["inputs transformed twice"] for run in (0, 1)] == [1, 0]
+    turns = loopcheck.examine(Case(Workflow((Ask("ask1"), only_if_yes)), script), mastra).evidence.history.turns
+    statuses = [[turn.outcome.status for turn in turns if turn.request.run == run] for run in (0, 1)]
+    assert statuses == [["paused", "paused", "paused", "failed"], ["paused", "done"]]
+    assert "inputData differs" in turns[-1].outcome.error
+
+
+@pytest.mark.parametrize(("address", "listed"), [("path", ["ask2"]), ("label", ["ask2", "ask1"])])
+def test_an_iteration_that_waits_off_the_listed_path_is_answered_only_by_label(mastra, address, listed):
+    loop = ForEach("each1", Const(["a", "b"]), (Ask("ask1"), Ask("ask2")), concurrent=True)
+    examination = loopcheck.examine(Case(Workflow((loop,)), Script(options={"address": address})), mastra)
+    assert examination.violations == []
+    assert [ask.step for ask in examination.evidence.history.turns[1].outcome.pending] == listed
 
 
 def test_generic_search_finds_the_answer_that_reaches_every_item(mastra):
@@ -72,32 +99,71 @@ def test_generic_search_finds_the_answer_that_reaches_every_item(mastra):
     assert any(violation.symptom == "answer-not-awaited" for one in examinations for violation in one.violations)
 
 
-def test_the_export_of_a_passing_case_passes_and_keeps_text_as_text(mastra, tmp_path):
-    awkward = ["`${x}` */ \u2028 </script> \\", {"": {"a": 0}}, "世界", 0, False, None, []]
+@pytest.mark.parametrize(("engine", "cases"), [("mastra", 20), ("evented", 10)])
+def test_a_script_agrees_with_the_harness(request, engine, cases, tmp_path):
+    adapter = request.getfixturevalue(engine)
+    examiner, grammar = Examiner(Subject(adapter)), Grammar(adapter.capabilities)
+    examinations = [examiner.examine(grammar.generate(7, number)) for number in range(cases)]
+    due = [FAILS if examination.violations else PASSES for examination in examinations]
+    assert set(due) == {PASSES, FAILS}
+    assert verdicts([export_examined(examination, adapter).text for examination in examinations], tmp_path) == due
+
+
+def test_each_assertion_holds_just_when_its_claim_does(mastra, tmp_path):
+    options = {"api": "stream", "listing": "state-reader", "storage_version": 2}
     body = (Ask("ask1"), Reply("reply1"), Task("task1", (Ref("item", "each1"), Ref("output", "ask1"))))
-    script = Script({"ask1": tuple(reversed(awkward))}, (Move("bare", cold=True), Move("id")), second_run=True)
+    workflow = Workflow((ForEach("each1", Const(["a", "b"]), body, concurrent=True),))
+    script = Script(moves=(Move(cold=True),), second_run=True, options=options)
+    whole = reproduction_of(loopcheck.examine(Case(workflow, script), mastra), mastra)
+    begun = replace(whole, conversation=whole.conversation[:2])
+    task_a, task_b, ask_a, ask_b = (Place(step, (item,)) for step in ("task1", "ask1") for item in "ab")
+    true_and_false = [
+        (whole, Saw(1, task_b, 0, 1, "ask1#2b"), Saw(1, task_b, 0, 1, "ask1#2")),
+        (whole, Ran(0, (task_a, task_b)), Ran(0, (task_b, task_a))),
+        (whole, Ran(0, (task_a, task_a), (task_a,), complete=False), Ran(0, (), (task_a,), complete=False)),
+        (whole, Ended(0, "done"), Ended(0, "failed")),
+        (whole, Replied(0, "reply1", 2), Replied(0, "reply1", 4)),
+        (whole, Recorded(0, "task1", (("each1", 1),), 1), Recorded(0, "task1", (), 1)),
+        (whole, Counts(0, "unfinished steps", 0), Counts(0, "unfinished steps", 1)),
+        (begun, Waits(0, (ask_a, ask_b)), Waits(0, (ask_a,))),
+        (begun, Waits(1, (), (ask_a, ask_b)), Waits(1, (), (ask_a,))),
+    ]
+    scripts = [mastra.export(replace(one, claim=claim)).text for one, *claims in true_and_false for claim in claims]
+    assert verdicts(scripts, tmp_path) == [PASSES, FAILS] * len(true_and_false)
+
+
+def test_a_script_keeps_text_as_text(mastra, tmp_path):
+    awkward = ["`${x}` */ \u2028 </script> \\", {"": {"a": 0}}, '世界", ({ => ? ' * 9, 0, False, None, []]
+    body = (Ask("ask1"), Task("task1", (Ref("item", "each1"), Ref("output", "ask1"))))
+    script = Script({"ask1": tuple(reversed(awkward))})
     examination = loopcheck.examine(Case(Workflow((ForEach("each1", Const(awkward), body),)), script), mastra)
-    assert examination.violations == []
-    result = run_script(export_examined(examination, mastra).text, tmp_path)
-    assert result.returncode == 0, result.stdout + result.stderr
+    passing = replace(reproduction_of(examination, mastra), sentence="\u2028throw 1;\nthrow 2;\rthrow 3;")
+    exported = mastra.export(replace(passing, claim=Saw(0, Place("task1"), 2, 0, awkward[2]))).text
+    keeps_key = f"if (!Object.hasOwn({literal({'__proto__': {'a': 0}})}, '__proto__')) throw Error();"
+    assert (examination.violations, verdicts([exported, keeps_key], tmp_path)) == ([], [PASSES, PASSES])
 
 
-def test_a_constant_cannot_set_a_prototype(tmp_path):
-    result = run_script(f"console.log(JSON.stringify({literal({'__proto__': {'a': 0}})}))", tmp_path)
-    assert result.stdout == '{"__proto__":{"a":0}}\n'
+def test_a_script_holds_the_source_that_ran(mastra):
+    case = loopcheck.load_case(FINDINGS / "mastra-input-transformed-twice" / "case.json")
+    ran = compile_workflow(case.workflow, mastra.dialect(case.script.options))
+    assert "".join(ran.split()) in "".join(export_examined(loopcheck.examine(case, mastra), mastra).text.split())
 
 
-@pytest.mark.parametrize("finding", CURRENT, ids=lambda path: path.name)
-def test_a_current_finding_fails_with_and_without_loopcheck(request, finding, tmp_path):
-    adapter = request.getfixturevalue("evented" if "-evented-" in finding.name else "mastra")
-    case = loopcheck.load_case(finding / "case.json")
-    if "hang" in finding.name:
-        assert loopcheck.examine(case, adapter, timeout=2).violations[0].symptom == "hang"
-        return
-    examination = loopcheck.examine(case, adapter)
-    assert examination.violations
-    result = run_script(export_examined(examination, adapter).text, tmp_path)
-    assert (result.returncode, "WRONG" in result.stdout) == (1, True), result.stdout + result.stderr
+def test_current_findings_fail_with_and_without_loopcheck_and_past_scripts_pass(mastra, evented, tmp_path):
+    scripts = []
+    for finding in CURRENT:
+        adapter, hangs = evented if "-evented-" in finding.name else mastra, "hang" in finding.name
+        examination = loopcheck.examine(loopcheck.load_case(finding / "case.json"), adapter, timeout=1 if hangs else 30)
+        script = (finding / "reproduction.mjs").read_text(encoding="utf-8")
+        assert examination.violations, finding.name
+        assert without_comments(export_examined(examination, adapter).text) == without_comments(script)
+        scripts += [] if hangs else [script]
+    past = [(finding / "reproduction.mjs").read_text(encoding="utf-8") for finding in PAST]
+    assert verdicts(scripts + past, tmp_path) == [FAILS] * len(scripts) + [PASSES] * len(past)
+
+
+def without_comments(script):
+    return [line for line in script.splitlines() if not line.startswith("//")]
 
 
 @pytest.mark.parametrize("finding", PAST, ids=lambda path: path.name)

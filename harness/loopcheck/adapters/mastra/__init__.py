@@ -8,8 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Final
 
+from loopcheck.adapters.mastra.addresses import concurrent_asks, label_of
 from loopcheck.adapters.mastra.capabilities import CAPABILITIES, EVENTED_CAPABILITIES
 from loopcheck.adapters.mastra.compiler import compile_workflow
+from loopcheck.adapters.mastra.dialect import RESOURCE_ID, MastraDialect
 from loopcheck.adapters.mastra.export import standalone_script
 from loopcheck.contract.adapter import Export, Session
 from loopcheck.contract.probe import Probe
@@ -31,16 +33,26 @@ class MastraAdapter(ProcessAdapter):
 
     def __init__(self) -> None:
         super().__init__(shlex.join([_find_node(), str(Path(__file__).with_name("serve.mjs"))]))
-        self.capabilities = replace(self._declared, options={**self._declared.options, **self.capabilities.options})
+        offered = dict(self.capabilities.options)
+        self._api = frozenset(offered.pop("names_in_release"))
+        self.capabilities = replace(self._declared, options={**self._declared.options, **offered})
 
     def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
-        options = {**options, "engine": self._execution_engine, "source": compile_workflow(workflow, options)}
-        return super().open(workflow, probe, options, saved)
+        dialect = self.dialect(options)
+        compiled = {
+            "engine": dialect.engine,
+            "source": compile_workflow(workflow, dialect),
+            "indexes": {label_of(ask.step, ask.lane): ask.for_each_index for ask in concurrent_asks(workflow)},
+            "uses_state_reader": dialect.uses_state_reader,
+            "resource_id": RESOURCE_ID if dialect.chose("extra", "resource-id") else None,
+        }
+        return super().open(workflow, probe, options | compiled, saved)
 
     def export(self, reproduction: Reproduction) -> Export:
-        options = {**self._declared.with_defaults(reproduction.options), "engine": self._execution_engine}
-        source = compile_workflow(reproduction.workflow, options)
-        return Export(standalone_script(source, options, reproduction), ".mjs")
+        return Export(standalone_script(reproduction, self.dialect(reproduction.options), self.version), ".mjs")
+
+    def dialect(self, options: Options) -> MastraDialect:
+        return MastraDialect(self._declared.with_defaults(options), self._execution_engine, self._api)
 
 
 class EventedMastraAdapter(MastraAdapter):

@@ -32,7 +32,7 @@ CAPABILITIES: Final = Capabilities(
         "lone_step": ("direct", "nested"),
         "hand_over": ("step", "map"),
         "fan_out": ("parallel", "branch"),
-        "calls": ("copy", "shared"),
+        "calls": ("copy", "shared", "cloned"),
         "loop": ("dountil", "dowhile"),
         "concurrency": ("all", 2),
         # One at a time, since a bug in one of these would show in most cases that use it.
@@ -42,6 +42,9 @@ CAPABILITIES: Final = Capabilities(
     intended={
         "A suspended step restarts from its top.": f"{_DOCS}/docs/workflows/suspend-and-resume",
         "A nested workflow lists one suspended path at a time.": f"{_DOCS}/docs/workflows/suspend-and-resume",
+        "A suspended path is opaque, and may change while its ask is open.": (
+            f"{_DOCS}/docs/workflows/suspend-and-resume"
+        ),
         "An answer without forEachIndex goes to every suspended iteration.": (
             f"{_DOCS}/reference/workflows/run-methods/resume"
         ),

@@ -1,49 +1,113 @@
 """Compiles the steps that hold no block. Each becomes one Mastra step."""
 
-from typing import TypeAlias
+from dataclasses import dataclass, replace
+from typing import Final, TypeAlias, assert_never
 
-from loopcheck.adapters.mastra.scope import CALLER_LANE, Scope, literal
+from loopcheck.adapters.mastra.dialect import callback, step_definition
+from loopcheck.adapters.mastra.javascript import array_of, literal, object_of
+from loopcheck.adapters.mastra.scope import INPUT, MastraScope
 from loopcheck_strategies.analysis import visible_outputs
 from loopcheck_strategies.workflow import Ask, Fail, Interview, Ref, Reply, Set, Stop, Task
 
 Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail
+
+_VARIABLE_GONE: Final = "on resume, the variable that the step wrote before it suspended is gone"
+_INPUT_CHECK: Final = (
+    "const input = JSON.stringify(inputData);",
+    "if (resumeData !== undefined) compareInputs(input, suspendData?.input);",
+)
+
+
+@dataclass(frozen=True)
+class AskStyle:
+    labelled: frozenset[str]
+    """The asks whose answers may come by label."""
+    checks_input: bool
+    """Whether a resumed step reports its input, and the one that it suspended with. That changes nothing in the run."""
 
 
 def outputs_of(leaf: Leaf) -> list[Ref]:
     return list(visible_outputs((leaf,)))
 
 
-def leaf_step(leaf: Leaf, scope: Scope) -> str:
-    schema = f", z.enum({literal(leaf.options)})" if isinstance(leaf, Ask) and leaf.options else ""
-    return f"step({literal(scope.prefix + leaf.id)}, async (c) => {_body(leaf, scope)}{schema})"
+def leaf_step(leaf: Leaf, scope: MastraScope, style: AskStyle) -> str:
+    schemas = []
+    if isinstance(leaf, Ask) and leaf.options:
+        if scope.dialect.chose("extra", "transformed-input"):
+            schemas.append("inputSchema: z.any().transform((input) => [input])")
+            # Only the item of a foreach is to be had from nowhere but the input.
+            scope = replace(scope, incoming={ref: f"{INPUT}[0]" for ref in scope.incoming if ref not in scope.values})
+        schemas.append(f"resumeSchema: z.enum({literal(list(leaf.options))})")
+    return step_definition(scope.prefix + leaf.id, callback(*_statements(leaf, scope, style)), *schemas)
 
 
-def _body(leaf: Leaf, scope: Scope) -> str:
+def assignments(scope: MastraScope, values: dict[str, str]) -> list[str]:
+    """The body of a step that writes these variables."""
+    return [*scope.dialect.write({scope.variable_key(name): value for name, value in values.items()}), "return {};"]
+
+
+def _statements(leaf: Leaf, scope: MastraScope, style: AskStyle) -> list[str]:
     match leaf:
         case Task():
-            return f"task({literal(leaf.id)}, [{', '.join(map(scope.read, leaf.reads))}], {scope.lane_list()})"
+            report = ({"saw": array_of(map(scope.read, leaf.reads))} if leaf.reads else {}) | _lane(scope)
+            return [f"return task({literal(leaf.id)}{', ' + object_of(report) if report else ''});"]
         case Ask() | Interview():
-            asks = [ref.name for ref in outputs_of(leaf)]
-            return f"ask(c, {literal(asks)}, {{ lane: {scope.lane_list()}{_iteration(leaf, scope)} }})"
+            return [*(_INPUT_CHECK if style.checks_input else ()), *_asking(outputs_of(leaf), scope, style)]
         case Reply():
-            return f"c.writer.write({{ reply: {literal(leaf.id)} }}).then(() => ({{}}))"
+            return [f"await writer.write({literal({'reply': leaf.id})});", "return {};"]
         case Set():
             old = f"{scope.read(Ref('variable', leaf.variable))} + " if leaf.add else ""
-            return f"set(c, {{ [{scope.state_key(leaf.variable)}]: {old}{scope.read(leaf.value)} }})"
+            return assignments(scope, {leaf.variable: old + scope.read(leaf.value)})
         case Stop():
-            return f"set(c, {{ [{scope.state_key(scope.stop_flag)}]: true }})"
+            return assignments(scope, {scope.stop_flag: "true"})
         case Fail():
-            return f"{{ throw new Error({literal(leaf.id)}); }}"
+            return [f"throw new Error({literal(leaf.id)});"]
+        case _:
+            assert_never(leaf)
 
 
-def _iteration(leaf: Leaf, scope: Scope) -> str:
-    """How an answer finds one concurrent iteration. A resume has one `forEachIndex`, so a deeper one needs a label."""
-    indexed = 0 if CALLER_LANE in scope.lane else 1  # A shared sub-workflow does not know its path.
-    if any(loop.concurrent for loop in scope.for_eaches[indexed:]):
-        return ", concurrent: { needsLabel: true }"
-    for loop in scope.for_eaches[:1]:
-        if loop.concurrent:
-            path = literal([*scope.workflows[1:], scope.prefix + leaf.id])
-            index = f"{scope.read(loop.items)}.indexOf({scope.read(Ref('item', loop.id))})"
-            return f", concurrent: {{ step: {path}, forEachIndex: {index} }}"
-    return ""
+def _asking(asks: list[Ref], scope: MastraScope, style: AskStyle) -> list[str]:
+    """Asks in turn. Earlier answers wait in the suspend payload or in a variable."""
+    names, dialect = [ask.name for ask in asks], scope.dialect
+    in_variable, several = dialect.chose("ask_memory", "variable"), len(asks) > 1
+    payload = {"ask": "ask" if several else literal(names[0])} | _lane(scope)
+    payload |= {"answers": "answers"} if several and not in_variable else {}
+    payload |= {"input": "input"} if style.checks_input else {}
+    arguments = [object_of(payload)]
+    if not style.labelled.isdisjoint(names):
+        label = scope.label(names[0]).expression
+        if several:
+            label = f'[ask, ...{scope.lane_list()}].join("/")' if scope.lane else "ask"
+        arguments.append(object_of({"resumeLabel": label}))
+    suspend = f"suspend({', '.join(arguments)})"
+    placeholder = dialect.chose("after_suspend", "placeholder")
+    ending = [f"await {suspend};", 'return "not answered yet";'] if placeholder else [f"return {suspend};"]
+    if in_variable or several:
+        return [*_collecting(asks, scope), *ending]
+    if placeholder:
+        return ["if (resumeData !== undefined) return resumeData;", *ending]
+    return [f"return resumeData === undefined ? {suspend} : resumeData;"]
+
+
+def _collecting(asks: list[Ref], scope: MastraScope) -> list[str]:
+    dialect, key = scope.dialect, scope.label(asks[0].name)
+    if dialect.chose("ask_memory", "variable"):
+        recall = [
+            f"const earlier = resumeData === undefined ? [] : {dialect.read(key)};",
+            f"if (!earlier) throw new Error({literal(_VARIABLE_GONE)});",
+        ]
+        keep = dialect.write({key: "answers"})
+    else:
+        recall, keep = ["const earlier = suspendData?.answers ?? [];"], []
+    output = scope.pack(asks, {ask: f"answers[{at}]" for at, ask in enumerate(asks)})
+    return [
+        *recall,
+        "const answers = resumeData === undefined ? [] : [...earlier, resumeData];",
+        f"if (answers.length === {len(asks)}) return {output};",
+        *([f"const ask = {literal([ask.name for ask in asks])}[answers.length];"] if len(asks) > 1 else []),
+        *keep,
+    ]
+
+
+def _lane(scope: MastraScope) -> dict[str, str]:
+    return {"lane": scope.lane_list()} if scope.lane else {}

@@ -1,16 +1,18 @@
 // Mastra's side of the loopcheck protocol. `options.source` holds the compiled workflow.
 import { readSync, writeFileSync } from "node:fs";
 import { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { inspect } from "node:util";
 
-import { Engine, loadMastra } from "./runtime.mjs";
+import { loadMastra, namesInRelease } from "./release.mjs";
+import { MastraSession } from "./session.mjs";
 
 // Reads and writes block, so the harness's timing cannot change the order in which Mastra runs concurrent steps.
 // Node's own streams would make the pipes non-blocking, and let libraries print into the protocol.
 Object.defineProperties(process, { stdin: { value: Readable.from([]) }, stdout: { value: process.stderr } });
 
 const buffer = Buffer.alloc(2 ** 16);
-let lib, engine;
+let lib, session;
 
 const send = (message) => writeFileSync(1, JSON.stringify(message) + "\n");
 
@@ -25,9 +27,10 @@ function receive() {
   return JSON.parse(Buffer.concat(chunks));
 }
 
-function task(step, saw, lane) {
+/** Real tasks wait for something, which lets their siblings run. */
+function task(step, { saw = [], lane = [] } = {}) {
   send({ type: "task", step, saw: saw.map(toRead), lane });
-  return receive().value;
+  return setImmediate(receive().value);
 }
 
 function toRead(value) {
@@ -52,7 +55,7 @@ async function guarded(type, call) {
 }
 
 const handlers = {
-  hello() {
+  async hello() {
     try {
       lib = loadMastra([process.cwd()]);
     } catch (error) {
@@ -63,20 +66,20 @@ const handlers = {
     if (parseInt(lib.version) < 1) {
       throw new Error(`@mastra/core is ${lib.version}, but 1.0 or later is needed: npm install @mastra/core@latest zod`);
     }
-    return { type: "engine", protocol: 1, name: "mastra", version: lib.version, capabilities: { features: ["by-id", "cold"] } };
+    const capabilities = { features: ["by-id", "cold"], options: { names_in_release: await namesInRelease(lib) } };
+    return { type: "engine", protocol: 1, name: "mastra", version: lib.version, capabilities };
   },
-  open({ options, saved }) {
-    const build = new Function(`return ${options.source}`)();
+  open({ workflow, options, saved }) {
     // What an earlier session left running must not report into this one.
-    const taskWhileOpen = (...report) => (engine === opened ? task(...report) : new Promise(() => {}));
-    const opened = (engine = new Engine(lib, build, options, { task: taskWhileOpen }));
-    return guarded("ok", () => engine.open(saved));
+    const taskWhileOpen = (...report) => (session === opened ? task(...report) : new Promise(() => {}));
+    const opened = (session = new MastraSession(lib, options, workflow.variables ?? {}, taskWhileOpen));
+    return guarded("ok", () => session.open(saved));
   },
-  start: ({ run }) => guarded("outcome", () => engine.start(run)),
-  resume: ({ run, answers }) => guarded("outcome", () => engine.resume(run, answers[0])),
-  save: () => guarded("saved", async () => ({ text: await engine.save() })),
-  record: ({ run }) => guarded("record", () => engine.record(run)),
-  close: () => guarded("ok", () => engine?.close()),
+  start: ({ run }) => guarded("outcome", () => session.start(run)),
+  resume: ({ run, answers }) => guarded("outcome", () => session.resume(run, answers[0])),
+  save: () => guarded("saved", async () => ({ text: await session.save() })),
+  record: ({ run }) => guarded("record", () => session.record(run)),
+  close: () => guarded("ok", () => session?.close()),
 };
 
 // While this timer runs, a promise that never settles is a hang and not a silent exit.
