@@ -22,7 +22,7 @@ from loopcheck_strategies.values import value_class
 from loopcheck_strategies.workflow import Ask, Workflow
 
 HERE = Path(__file__).parent
-SERVE = f"PYTHONPATH={shlex.quote(str(HERE))} {shlex.quote(sys.executable)} -m loopcheck serve"
+SERVE = f"PYTHONPATH={shlex.quote(str(HERE))}:$PYTHONPATH {shlex.quote(sys.executable)} -m loopcheck serve"
 TWO_ASKS = Workflow((Ask("ask1"), Ask("ask2")))
 
 
@@ -140,3 +140,14 @@ def test_starting_a_second_process_takes_none_of_the_requests_time():
     case = Case(TWO_ASKS, Script(moves=(Move(cold=True),), options={"cold_process": "other"}))
     with closing(ProcessAdapter(f"sleep 3; {SERVE}")) as adapter:
         assert loopcheck.examine(case, adapter, timeout=2).violations == []
+
+
+def test_a_program_that_refuses_the_claim_still_exports():
+    strict = (
+        "import sys; from loopcheck.protocol import serve; from loopcheck.cli import main; parse = serve._parse;"
+        """serve._parse = lambda line: parse(line.replace(b'"claim":', b'"no_claim":')); main()"""
+    )
+    local = ReferenceAdapter()
+    examination = loopcheck.examine(Case(TWO_ASKS), local)
+    with closing(ProcessAdapter(shlex.join([sys.executable, "-c", strict, "serve"]))) as remote:
+        assert json.loads(export_examined(examination, remote).text)["turns"][1]["answers"]["node"] == "ask1"

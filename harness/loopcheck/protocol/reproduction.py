@@ -1,11 +1,13 @@
 """A `Reproduction` in a shape that JSON can carry: steps by id, and no tuples as keys."""
 
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Final, Literal
 
+from loopcheck.contract.claims import Claim, Survives
+from loopcheck.contract.conversation import Action, Begin
 from loopcheck.contract.messages import Record
-from loopcheck.contract.requests import Request
 from loopcheck.contract.reproduction import Reproduction
+from loopcheck.contract.requests import Request
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected, Lane, Occurrence, Path
 from loopcheck_strategies.values import Json
@@ -36,7 +38,7 @@ class FlatExpected:
 
 @dataclass(slots=True)
 class FlatReproduction:
-    """A workflow, what the human sent, the right result of each run, and the request at which things went wrong."""
+    """A workflow, what the human sent, the right result of each run, and the calls and the claim that show the bug."""
 
     workflow: Workflow
     options: Options
@@ -45,6 +47,13 @@ class FlatReproduction:
     records: dict[int, Record]
     diverges_at: int | None
     description: str
+    conversation: list[Action] = field(default_factory=lambda: [Begin(0)])
+    claim: Claim = field(default_factory=lambda: Survives(0, ""))
+    sentence: str = "No claim was sent, so this only starts the run."
+
+
+LATER_FIELDS: Final = frozenset({"conversation", "claim", "sentence"})
+"""The first programs to speak this protocol do not send these, and some refuse them."""
 
 
 def flatten(whole: Reproduction) -> FlatReproduction:
@@ -60,17 +69,17 @@ def flatten(whole: Reproduction) -> FlatReproduction:
         )
         for run in whole.expected
     ]
-    return FlatReproduction(
-        whole.workflow, whole.options, whole.requests, expected, whole.records, whole.diverges_at, whole.description
-    )
+    return FlatReproduction(expected=expected, **_other_fields(whole))
 
 
 def unflatten(flat: FlatReproduction) -> Reproduction:
     steps = {step.id: step for step in flat.workflow.steps()}
     expected = [_expected(run, steps) for run in flat.expected]
-    return Reproduction(
-        flat.workflow, flat.options, flat.requests, expected, flat.records, flat.diverges_at, flat.description
-    )
+    return Reproduction(expected=expected, **_other_fields(flat))
+
+
+def _other_fields(reproduction: Reproduction | FlatReproduction) -> dict[str, Any]:
+    return {one.name: getattr(reproduction, one.name) for one in fields(reproduction) if one.name != "expected"}
 
 
 def _expected(flat: FlatExpected, steps: dict[str, Any]) -> Expected:
