@@ -22,6 +22,7 @@ lint: $(VENV)/.engines $(VENV)/.bench
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 # graphon's figure needs a Python that has loopcheck and graphon, such as the one of `make test-engines`.
 GRAPHON_PYTHON ?= $(BIN)/python

@@ -12,7 +12,8 @@ from loopcheck.contract.probe import Probe
 from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.diagnosis.investigation import Lead, investigate
 from loopcheck.execution.runner import Subject, execute
-from loopcheck_strategies.case import Case, Move, Script
+from loopcheck_strategies.actions import move
+from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.grammar import Drawn, Grammar
 from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Parallel, Ref, Repeat, Set, Task, Workflow
 
@@ -72,7 +73,7 @@ def _typical_case() -> Case:
     branch = If("if1", Condition(item, "b"), (Ask("ask2"),), (Task("task3", (total,)),))
     each = ForEach("each1", Const(["a", "b"]), (Task("task1", (item,)), Ask("ask1"), inner, branch))
     fork = Parallel("parallel1", ((Ask("ask3"),), (Task("task4", (total,)),)))
-    return Case(Workflow((each, fork), {"total1": 0}), Script(moves=(Move(cold=True), Move("bare"))))
+    return Case(Workflow((each, fork), {"total1": 0}), Script(moves=(move(cold=True), move("bare"))))
 
 
 def fixed_case() -> Work:

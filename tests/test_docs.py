@@ -93,7 +93,7 @@ def test_the_table_of_workflow_classes_is_complete():
     models = [
         model
         for name, model in inspect.getmembers(workflow, inspect.isclass)
-        if model.__module__ == workflow.__name__ and not name.startswith("_")
+        if model.__module__ == workflow.__name__ and not model.__name__.startswith("_") and not name.startswith("_")
     ]
     assert fields_listed("docs/adapters.md", "The workflow") == {one.__name__: field_names(one) for one in models}
     kinds = dict(re.findall(r'^\| `(\w+)` \| `"(\w+)"` \|', page("docs/adapters.md"), re.M))

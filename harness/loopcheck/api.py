@@ -9,6 +9,7 @@ from loopcheck.campaign.engines import Engine
 from loopcheck.campaign.report import Report
 from loopcheck.campaign.settings import Settings
 from loopcheck.campaign.workbench import Workbench
+from loopcheck.campaign.workers import run_once
 from loopcheck.contract.adapter import Adapter
 from loopcheck.diagnosis.examiner import Examination
 from loopcheck.diagnosis.finding import Finding
@@ -45,7 +46,9 @@ def run(engine: Adapter | Engine | str | None = None, *, out: Path | str | None 
 
 
 def examine(case: Case, engine: Adapter | Engine | str = "reference", **settings: Any) -> Examination:
-    """Run one case, and return its violations with all the evidence."""
+    """Run one case, and return its violations with all the evidence. With `workers=1`, it runs in a worker."""
+    if settings.get("workers"):
+        return run_once(make_settings(engine, **settings), Workbench.examine_given, case)
     with closing(Workbench(make_settings(engine, **settings))) as bench:
         return bench.examine_given(case)
 

@@ -1,28 +1,16 @@
 """A case: a workflow, and a script of how the human behaves."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, TypeAlias
+from typing import TypeAlias
 
-from pydantic import StrictBool, StrictInt
+from pydantic import StrictBool
 
-from loopcheck_strategies.declared import WHOLE
+from loopcheck_strategies.actions import Action, Move
 from loopcheck_strategies.errors import InvalidValue
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Ask, Name, Workflow
 
-Send: TypeAlias = Literal["id", "bare", "batch"]
-Stray: TypeAlias = Literal["repeat", "late", "ambiguous"]
 Options: TypeAlias = dict[str, Json]
-
-
-@dataclass(slots=True)
-class Move:
-    """What the human does at one pause."""
-
-    send: Send = "id"
-    pick: Annotated[StrictInt, WHOLE] = 0
-    cold: StrictBool = False
-    stray: Stray | None = None
 
 
 @dataclass(slots=True)
@@ -31,6 +19,10 @@ class Script:
     moves: tuple[Move, ...] = ()
     second_run: StrictBool = False
     options: Options = field(default_factory=dict)
+
+    @property
+    def actions(self) -> list[Action]:
+        return [action for move in self.moves for action in move]
 
     def answer(self, ask: Ask, occurrence: int, run: int = 0) -> Json:
         """The scripted answer or, where there is none, a unique tag, so that a reused answer shows."""

@@ -2,17 +2,21 @@
 
 import json
 from collections import Counter
+from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Final, TypeVar
+from typing import Annotated, Any, Final, TypeVar
 
-from pydantic import ConfigDict, TypeAdapter, ValidationError
+from pydantic import ConfigDict, StrictBool, StrictInt, TypeAdapter, ValidationError
 
-from loopcheck_strategies.case import Case, InvalidCase
+from loopcheck_strategies.actions import Send, Stray, move
+from loopcheck_strategies.case import Case, InvalidCase, Script
+from loopcheck_strategies.declared import WHOLE
 from loopcheck_strategies.oracle import expect
 from loopcheck_strategies.validity import validate
+from loopcheck_strategies.workflow import Workflow
 
-FORMAT: Final = 1
+FORMAT: Final = 2
 MAX_BYTES: Final = 5_000_000
 _LINE_WIDTH: Final = 110
 
@@ -25,11 +29,38 @@ def case_to_json(case: Case) -> dict[str, Any]:
 
 def case_from_json(document: dict[str, Any]) -> Case:
     """`finding` says what the case shows, and is not part of it."""
-    case = parse(Case, {key: member for key, member in document.items() if key not in ("format", "finding")})
+    members = {key: member for key, member in document.items() if key not in ("format", "finding")}
+    case = parse(Case, members) if document.get("format") != 1 else _from_format_1(members)
     validate(case)
     for run in range(1 + case.script.second_run):
         expect(case, run)
     return case
+
+
+@dataclass
+class _MoveOfFormat1:
+    send: Send = "id"
+    pick: Annotated[StrictInt, WHOLE] = 0
+    cold: StrictBool = False
+    stray: Stray | None = None
+
+
+@dataclass(slots=True)
+class _ScriptOfFormat1(Script):
+    moves: tuple[_MoveOfFormat1, ...] = ()  # type: ignore[assignment]
+
+
+@dataclass
+class _CaseOfFormat1:
+    workflow: Workflow
+    script: _ScriptOfFormat1 = field(default_factory=_ScriptOfFormat1)
+
+
+def _from_format_1(members: dict[str, Any]) -> Case:
+    """It has a move as a set of flags, where later formats have a list of actions."""
+    old = parse(_CaseOfFormat1, members)
+    moves = tuple(move(**asdict(flags)) for flags in old.script.moves)
+    return Case(old.workflow, Script(old.script.answers, moves, old.script.second_run, old.script.options))
 
 
 def load_case(path: Path | str) -> Case:

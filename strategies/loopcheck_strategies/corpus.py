@@ -2,7 +2,8 @@
 
 from typing import Final
 
-from loopcheck_strategies.case import Case, Move, Script
+from loopcheck_strategies.actions import move
+from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.workflow import (
     Ask,
     Call,
@@ -19,7 +20,7 @@ from loopcheck_strategies.workflow import (
 _ITEM, _INDEX = Ref("item", "each1"), Ref("index", "each1")
 _ASK, _ANSWER, _OUTPUT = Ask("ask1"), Ref("output", "ask1"), Ref("output", "task1")
 _TWO_ITEMS = Const(["a", "b"])
-_COLD = Script(moves=(Move(cold=True),))
+_COLD = Script(moves=(move(cold=True),))
 
 SMOKE: Final = (
     Case(Workflow((Task("task1"),))),

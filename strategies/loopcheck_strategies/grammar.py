@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Final, get_args
 
+from loopcheck_strategies.actions import Move, Send, Stray, move
 from loopcheck_strategies.builder import Builder
 from loopcheck_strategies.capabilities import (
     ALL_FEATURES,
@@ -12,7 +13,7 @@ from loopcheck_strategies.capabilities import (
     EvidenceFeature,
     Feature,
 )
-from loopcheck_strategies.case import Case, InvalidCase, Move, Script, Send, Stray
+from loopcheck_strategies.case import Case, InvalidCase, Script
 from loopcheck_strategies.choices import Choices, SeededChoices
 from loopcheck_strategies.makers import BUILT_IN, TASK, containers, leaves
 from loopcheck_strategies.makers.guard import guarded
@@ -120,7 +121,7 @@ class Grammar:
         may_be_cold = "cold" in features
         return tuple(
             [
-                Move(
+                move(
                     choices.pick(sends or ["id"]),
                     choices.below(3),
                     may_be_cold and choices.chance(0.6),

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final, assert_never
 
-from loopcheck_strategies.case import Move, Script
+from loopcheck_strategies.actions import Action, AnswerAsk, Move, RestoreEngine, SendStray
+from loopcheck_strategies.case import Script
 from loopcheck_strategies.values import Json, same
 from loopcheck_strategies.workflow import (
     Ask,
@@ -127,10 +128,21 @@ def finer_scripts(script: Script) -> Iterator[Script]:
 
 
 def _simpler_moves(move: Move) -> Iterator[Move]:
-    yield replace(move, stray=None)
-    yield replace(move, cold=False)
-    yield replace(move, send="id")
-    yield replace(move, pick=0)
+    for kind in sorted({action.kind for action in move} - {"answer"}, reverse=True):
+        yield tuple(action for action in move if action.kind != kind)
+    for at, action in enumerate(move):
+        yield from ((*move[:at], simpler, *move[at + 1 :]) for simpler in _simpler_actions(action))
+
+
+def _simpler_actions(action: Action) -> Iterator[Action]:
+    match action:
+        case AnswerAsk():
+            yield replace(action, send="id")
+            yield replace(action, pick=0)
+        case RestoreEngine() | SendStray():
+            pass
+        case _:
+            assert_never(action)
 
 
 def _simpler_tasks(step: Task) -> Iterator[Task]:

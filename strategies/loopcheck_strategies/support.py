@@ -135,13 +135,7 @@ def _reference_features(workflow: Workflow) -> Iterator[Feature]:
 def _script_features(script: Script) -> Iterator[Feature]:
     if script.second_run:
         yield "second-run"
-    for move in script.moves:
-        if move.send != "id":
-            yield move.send
-        if move.cold:
-            yield "cold"
-        if move.stray:
-            yield "ambiguous" if move.stray == "ambiguous" else "resend"
+    yield from (action.needs for action in script.actions if action.needs)
 
 
 def constants(workflow: Workflow) -> Iterator[Json]:

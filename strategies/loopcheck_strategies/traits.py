@@ -6,8 +6,9 @@ Only what the shrinker would remove if it could is a trait: a `repeat` is one, a
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Final, Literal, NamedTuple, TypeAlias
+from typing import Final, Literal, NamedTuple, TypeAlias, assert_never
 
+from loopcheck_strategies.actions import AnswerAsk, RestoreEngine, SendStray
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Drawn
@@ -117,15 +118,19 @@ def _of_script(script: Script, capabilities: Capabilities) -> Iterator[Trait]:
     for name, value in script.options.items():
         if value != capabilities.options[name][0]:
             yield Trait("option", f"{name}={show(value)}")
-    for move in script.moves:
-        if move.send != "id" and "by-id" in capabilities.features:
-            yield Trait("send", move.send)
-        if move.cold:
-            yield Trait("cold")
-        if move.pick:
-            yield Trait("out-of-order")
-        if move.stray:
-            yield Trait("stray", move.stray)
+    for action in script.actions:
+        match action:
+            case AnswerAsk():
+                if action.send != "id" and "by-id" in capabilities.features:
+                    yield Trait("send", action.send)
+                if action.pick:
+                    yield Trait("out-of-order")
+            case RestoreEngine():
+                yield Trait("cold")
+            case SendStray():
+                yield Trait("stray", action.how)
+            case _:
+                assert_never(action)
 
 
 def _of_value(role: Literal["answer", "value"], value: Json) -> Iterator[Trait]:

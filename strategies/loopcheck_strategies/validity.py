@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import Final, NoReturn, assert_never
 
+from loopcheck_strategies.actions import AnswerAsk
 from loopcheck_strategies.analysis import variables_read, variables_written
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.scoping import mend_scopes
@@ -48,6 +49,9 @@ def validate(case: Case) -> None:
                 pass
             case _:
                 assert_never(step)
+    for number, move in enumerate(case.script.moves, 1):
+        if sum(isinstance(action, AnswerAsk) for action in move) != 1:
+            _refuse(f"move {number} of the script should have exactly one action of the kind answer")
     for name, answers in case.script.answers.items():
         if name not in asks:
             _refuse(f"the script answers {name}, which is not an ask")

@@ -13,7 +13,7 @@ import pytest
 import loopcheck
 from loopcheck.adapters.graphon import GraphonAdapter
 from loopcheck.reporting.export import export_examined
-from loopcheck_strategies.case import Move
+from loopcheck_strategies.actions import move
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import (
     Ask,
@@ -33,7 +33,7 @@ from shorthand import ROOT, case_of, each, index, item, out, var
 
 pytestmark = [pytest.mark.engines, pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")]
 
-COLD = (Move(cold=True),)
+COLD = (move(cold=True),)
 FINDINGS = {
     "files-output-changes-shape": ("no-double-count", "files output should be 2"),
     "fraction-breaks-snapshot": ("right-ending", "validation error"),
@@ -72,7 +72,7 @@ CONFORMING = {
     ),
     "concurrent lanes answered out of order": case_of(
         each(["x", "y", "z"], Ask("ask1"), Task("task1", (item(), out("ask1"))), concurrent=True),
-        moves=(Move(pick=1, cold=True), Move("batch")),
+        moves=(move(pick=1, cold=True), move("batch")),
         options={"parallel_nums": 2, "workers": 1},
     ),
     "a select, a branch and a join": case_of(

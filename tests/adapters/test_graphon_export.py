@@ -9,7 +9,7 @@ import pytest
 import loopcheck
 from loopcheck.adapters.graphon import GraphonAdapter
 from loopcheck.reporting.export import export_examined, reproduction_of, tried_script
-from loopcheck_strategies.case import Move
+from loopcheck_strategies.actions import move
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.profile import DEFAULT
 from loopcheck_strategies.workflow import Ask, Repeat, Reply, Task
@@ -17,7 +17,7 @@ from shorthand import case_of, each, item, out
 
 pytestmark = [pytest.mark.engines, pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")]
 
-COLD = (Move(cold=True),)
+COLD = (move(cold=True),)
 LOOP = case_of(
     Task("task1"),
     Repeat("repeat1", 2, (Task("task2"), Reply("reply1"), Ask("ask1"), Task("task3", (out("task1"),)))),

@@ -17,7 +17,7 @@ from loopcheck.adapters.langgraph.labels import Labels
 from loopcheck.contract.messages import Answer
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash
-from loopcheck_strategies.case import Move
+from loopcheck_strategies.actions import move
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.oracle import expect
 from loopcheck_strategies.profile import Profile
@@ -43,7 +43,7 @@ from shorthand import case_of, each, index, item, out, var
 ADAPTER = LangGraphAdapter()
 OPTIONS = ADAPTER.capabilities.options
 DEFAULTS = {name: values[0] for name, values in OPTIONS.items()}
-COLD = (Move(cold=True),)
+COLD = (move(cold=True),)
 
 SEQUENTIAL = case_of(
     each(
@@ -69,7 +69,7 @@ FORKED = case_of(
     each(["a", "b"], Ask("ask3"), concurrent=True, result=out("ask3"), collect=True),
     Task("task3", (out("call1"), out("ask2"), out("each1"))),
     subworkflows=(Subworkflow("sub1", (Ask("ask1"), Task("task1", (out("ask1"),))), result=out("ask1")),),
-    moves=(Move(pick=1, cold=True), Move("batch")),
+    moves=(move(pick=1, cold=True), move("batch")),
 )
 CLIENT_OPTIONS = ("saver", "durability", "method", "checkpoint_id", "ask_key", "pending", "resuming")
 # These change no source, so a variant takes a value of each.
@@ -109,7 +109,7 @@ def test_every_step_conforms_when_answered_by_id(case, options):
 
 
 def test_an_answer_repeated_after_a_failure_brings_no_second_update():
-    case = case_of(Ask("ask1"), Fail("fail1"), moves=(Move(stray="repeat"),))
+    case = case_of(Ask("ask1"), Fail("fail1"), moves=(move(stray="repeat"),))
     assert sentences(case, {"asking": "with-update"}) == []
 
 
@@ -207,13 +207,13 @@ def sent_answers(monkeypatch, case, **options):
     ids=str,
 )
 def test_only_a_repeat_that_by_design_answers_the_next_ask_is_withheld(monkeypatch, options, repeated):
-    case = case_of(each(["a", "b", "c"], Ask("ask1")), moves=(Move(stray="repeat"),))
+    case = case_of(each(["a", "b", "c"], Ask("ask1")), moves=(move(stray="repeat"),))
     sent = sent_answers(monkeypatch, case, **options)
     assert [number for number in (1, 2, 3) if sent.count([f"ask1#{number}"]) == 2] == repeated
 
 
 def test_an_empty_object_that_strict_mode_refuses_is_sent_again_by_id(monkeypatch):
-    case = case_of(Ask("ask1"), Task("task1", (out("ask1"),)), answers={"ask1": ({},)}, moves=(Move("bare"),))
+    case = case_of(Ask("ask1"), Task("task1", (out("ask1"),)), answers={"ask1": ({},)}, moves=(move("bare"),))
     assert sent_answers(monkeypatch, case, resuming="strict") == [{}, [{}]]
 
 

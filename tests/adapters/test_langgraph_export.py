@@ -12,7 +12,7 @@ from loopcheck.adapters.langgraph.export import script
 from loopcheck.contract import claims
 from loopcheck.contract.conversation import Listed, Place
 from loopcheck.reporting.export.handover import reproduction_of
-from loopcheck_strategies.case import Move
+from loopcheck_strategies.actions import move
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.profile import Profile
 from loopcheck_strategies.workflow import Ask, Attempt, Call, Const, Fail, Parallel, Reply, Subworkflow, Task
@@ -102,7 +102,7 @@ def test_an_open_ask_keeps_its_id_and_an_answered_one_does_not():
 
 @pytest.mark.usefixtures("unformatted")
 def test_a_clean_refusal_of_none_counts_as_fixed(monkeypatch):
-    case = case_of(Ask("ask1"), answers={"ask1": (None,)}, moves=(Move("bare"),))
+    case = case_of(Ask("ask1"), answers={"ask1": (None,)}, moves=(move("bare"),))
     reproduced = reproduction(case)
     real = _loop.map_command
 
@@ -143,6 +143,6 @@ assert not asks, asks
 def test_text_stays_text_in_a_script():
     text = '\'"""\\\n{state} NodeError \u2028 # coding: rot13'
     loop = each([text, "b"], Ask("ask1"), Task("task1", (item(), var())), concurrent=True)
-    case = case_of(loop, variables={"var1": text}, answers={"ask1": (text,)}, moves=(Move(cold=True),))
+    case = case_of(loop, variables={"var1": text}, answers={"ask1": (text,)}, moves=(move(cold=True),))
     claim = claims.Saw(0, Place("task1", (text,)), 0, 1, text)
     assert error_of(replace(reproduction(case), sentence=text, claim=claim)) is None

@@ -18,7 +18,8 @@ from loopcheck.contract.conversation import Place
 from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.execution.runner import Subject
 from loopcheck.reporting.export import export_examined, reproduction_of
-from loopcheck_strategies.case import Move, Script
+from loopcheck_strategies.actions import move
+from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Reply, Task, Workflow
 
@@ -78,7 +79,7 @@ def test_sequential_workflows_pass_with_pauses(mastra, monkeypatch):
 
 def test_a_changed_input_fails_only_its_own_run_and_only_at_the_end(mastra):
     only_if_yes = If("if1", Condition(Ref("output", "ask1"), "yes"), (Ask("ask2", ("a", "b")), Ask("ask3")), ())
-    script = Script({"ask1": ("yes",)}, (Move(cold=True),), second_run=True, options={"extra": "transformed-input"})
+    script = Script({"ask1": ("yes",)}, (move(cold=True),), second_run=True, options={"extra": "transformed-input"})
     turns = loopcheck.examine(Case(Workflow((Ask("ask1"), only_if_yes)), script), mastra).evidence.history.turns
     statuses = [[turn.outcome.status for turn in turns if turn.request.run == run] for run in (0, 1)]
     assert statuses == [["paused", "paused", "paused", "failed"], ["paused", "done"]]
@@ -113,7 +114,7 @@ def test_each_assertion_holds_just_when_its_claim_does(mastra, tmp_path):
     options = {"api": "stream", "listing": "state-reader", "storage_version": 2}
     body = (Ask("ask1"), Reply("reply1"), Task("task1", (Ref("item", "each1"), Ref("output", "ask1"))))
     workflow = Workflow((ForEach("each1", Const(["a", "b"]), body, concurrent=True),))
-    script = Script(moves=(Move(cold=True),), second_run=True, options=options)
+    script = Script(moves=(move(cold=True),), second_run=True, options=options)
     whole = reproduction_of(loopcheck.examine(Case(workflow, script), mastra), mastra)
     begun = replace(whole, conversation=whole.conversation[:2])
     task_a, task_b, ask_a, ask_b = (Place(step, (item,)) for step in ("task1", "ask1") for item in "ab")
@@ -175,5 +176,5 @@ def test_a_cold_resume_needs_nothing_of_the_first_process(mastra):
     case = loopcheck.load_case(PAST[0] / "case.json")
     for version in (1, 2):
         options = {"cold_process": "other", "storage_version": version}
-        script = replace(case.script, moves=(Move(cold=True),), options=options)
+        script = replace(case.script, moves=(move(cold=True),), options=options)
         assert loopcheck.examine(replace(case, script=script), mastra).violations == []

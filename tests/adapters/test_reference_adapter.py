@@ -8,7 +8,7 @@ from loopcheck.adapters import reference
 from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.errors import UsageError
 from loopcheck_engine.pausing.asks import Asks
-from loopcheck_strategies.case import Move
+from loopcheck_strategies.actions import move
 from loopcheck_strategies.workflow import (
     Ask,
     Attempt,
@@ -64,7 +64,7 @@ def test_no_route_coerces_or_expands_a_value(value):
         variables={"var1": "before", "var2": value},
         subworkflows=(app, plugin),
         answers={"ask1": (value, value)},
-        moves=(Move(cold=True),),
+        moves=(move(cold=True),),
     )
     assert violations(case) == []
 
@@ -102,7 +102,7 @@ def test_only_a_back_edge_shows_the_fault_of_back_edges():
 def test_lanes_pass_through_calls_and_concurrent_loops():
     inner = each(["x", "y"], ASK, reads(item("each2"), index("each2")), id="each2", concurrent=True)
     outer = each(["a", "b"], Call("call1", "flow1", item()), concurrent=True)
-    case = case_of(outer, subworkflows=(Subworkflow("flow1", (inner,)),), moves=(Move(pick=3),))
+    case = case_of(outer, subworkflows=(Subworkflow("flow1", (inner,)),), moves=(move(pick=3),))
     examination = loopcheck.examine(case, ReferenceAdapter())
     lanes = {(first, "call1", second) for first in "ab" for second in "xy"}
     assert {ask.lane for ask in examination.evidence.history.turns[0].outcome.pending} == lanes
@@ -122,7 +122,7 @@ def test_a_lost_value_is_seen_as_missing():
 def test_cold_resumes_share_one_compiled_program(monkeypatch):
     loads, load = [], reference.engine.load
     monkeypatch.setattr(reference.engine, "load", lambda document: loads.append(document) or load(document))
-    assert violations(case_of(each([1, 2, 3], ASK), moves=(Move(cold=True),), second_run=True)) == []
+    assert violations(case_of(each([1, 2, 3], ASK), moves=(move(cold=True),), second_run=True)) == []
     assert len(loads) == 1
 
 

@@ -5,11 +5,11 @@ import signal
 import subprocess
 import sys
 import time
+from importlib.metadata import distribution
 
 import pytest
 
 from loopcheck.campaign.campaign import Campaign
-from loopcheck.campaign.engines import _BUNDLED
 from loopcheck.campaign.settings import Settings
 from loopcheck.reporting import progress
 from loopcheck.reporting.terminal import Terminal
@@ -239,7 +239,11 @@ def test_help_shows_no_value_after_a_flag(tmp_path, command):
 
 def test_help_names_every_bundled_engine(tmp_path):
     text = cli("run", "--help", cwd=tmp_path).stdout
-    assert [name for name in _BUNDLED if name not in text] == []
+    assert [
+        name
+        for name in distribution("loopcheck").entry_points.select(group="loopcheck.engines").names
+        if name not in text
+    ] == []
 
 
 def test_help_imports_nothing_heavy(tmp_path):

@@ -8,6 +8,7 @@ from loopcheck.contract.requests import Delivery, Request
 from loopcheck.execution.history import Breakdown, History, Turn
 from loopcheck.invariants import BUILT_IN, Evidence, judge, select
 from loopcheck.invariants.model import normalise
+from loopcheck_strategies.actions import SendStray
 from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.values import MISSING
@@ -34,7 +35,9 @@ def start(outcome, *tasks):
 
 
 def answer(ask_id, outcome, *tasks, step="ask1", lane=(), stray=None):
-    return Turn(Request(0, (Delivery(step, lane, "any", ask_id),), stray=stray), list(tasks), outcome)
+    return Turn(
+        Request(0, (Delivery(step, lane, "any", ask_id),), action=stray and SendStray(stray)), list(tasks), outcome
+    )
 
 
 DONE = Outcome("done")

@@ -16,7 +16,8 @@ from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.protocol.adapter import ProcessAdapter
 from loopcheck.protocol.schema import schema
 from loopcheck.reporting.export import export_examined
-from loopcheck_strategies.case import Move, Script
+from loopcheck_strategies.actions import move
+from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.values import value_class
 from loopcheck_strategies.workflow import Ask, Workflow
@@ -100,7 +101,7 @@ def test_a_cold_resume_goes_to_the_process_that_the_case_chose(tmp_path, monkeyp
 
     def processes(where):
         log.write_text("")
-        case = Case(TWO_ASKS, Script(moves=(Move(cold=True),), options={"cold_process": where}))
+        case = Case(TWO_ASKS, Script(moves=(move(cold=True),), options={"cold_process": where}))
         assert loopcheck.examine(case, adapter).violations == []
         return log.read_text().split()
 
@@ -118,7 +119,7 @@ def test_real_lines_fit_the_schema(tmp_path):
     with closing(ProcessAdapter(f"tee {logs['ToEngine']} | {SERVE} | tee {logs['FromEngine']}")) as adapter:
         for case in some_cases(4):
             examination = loopcheck.examine(
-                replace(case, script=replace(case.script, moves=(Move(cold=True),))), adapter
+                replace(case, script=replace(case.script, moves=(move(cold=True),))), adapter
             )
         export_examined(examination, adapter)
     types = set()
@@ -137,7 +138,7 @@ def test_the_published_schema_is_current():
 
 
 def test_starting_a_second_process_takes_none_of_the_requests_time():
-    case = Case(TWO_ASKS, Script(moves=(Move(cold=True),), options={"cold_process": "other"}))
+    case = Case(TWO_ASKS, Script(moves=(move(cold=True),), options={"cold_process": "other"}))
     with closing(ProcessAdapter(f"sleep 3; {SERVE}")) as adapter:
         assert loopcheck.examine(case, adapter, timeout=2).violations == []
 

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Final, Literal
 
+from loopcheck_strategies.actions import Send, move
 from loopcheck_strategies.capabilities import Capabilities
-from loopcheck_strategies.case import Case, Move, Script
+from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.workflow import (
     Ask,
     Block,
@@ -85,8 +86,9 @@ def _pausing(iteration: int, depth: int, capabilities: Capabilities) -> Case:
     body: Block = (Repeat("loop1", passes, ask),) if "repeat" in features else _loop(passes, ask)
     for level in range(1, depth):
         body = _loop(1, body, f"outer{level}")
-    warm = Move("id" if "by-id" in features else "bare")
-    timed = Move(warm.send, cold="cold" in features)
+    send: Send = "id" if "by-id" in features else "bare"
+    warm = move(send)
+    timed = move(send, cold="cold" in features)
     return Case(Workflow(body), Script(moves=(*[warm] * (iteration - 1), *[timed] * TIMED_CYCLES, warm)))
 
 

@@ -27,10 +27,6 @@ from loopcheck_strategies.grammar import Drawn
 
 _MAX_STALLS: Final = 10
 _MAX_FINDINGS: Final = 200
-_UNSUPERVISED: Final = (
-    "The adapter hangs in a forked worker, probably for lack of a thread that it had started, so it ran unsupervised. "
-    "Start such threads in open(), or name the adapter as module:attr."
-)
 
 
 class _CutShort(Exception):
@@ -65,7 +61,7 @@ class Campaign:
             except SmokeHang:
                 if not self._settings.may_not_survive_a_fork:
                     raise
-                self.report.cautions.append(_UNSUPERVISED)
+                self.report.supervised = False
                 self._run_on(replace(self._settings, workers=0))
         except (_CutShort, ClusterLost) as reason:
             self.report.unfinished = str(reason)

@@ -1,12 +1,9 @@
 """Names an engine, and builds its adapter in whichever process needs it."""
 
-import importlib.util
-import pkgutil
 import shlex
-import sys
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Final
 
 from loopcheck.campaign.plugins import load_object
 from loopcheck.contract.adapter import Adapter
@@ -14,16 +11,6 @@ from loopcheck.errors import AdapterError, UsageError
 from loopcheck.redaction import redacted_command
 from loopcheck_strategies.declared import conform, conformed_attributes
 from loopcheck_strategies.errors import describe_error
-
-_BUNDLED: Final = {
-    "reference": "reference:ReferenceAdapter",
-    "langgraph": "langgraph:LangGraphAdapter",
-    "graphon": "graphon:GraphonAdapter",
-    "mastra": "mastra:MastraAdapter",
-    "mastra-evented": "mastra:EventedMastraAdapter",
-    "fastgpt": "fastgpt:FastGPTAdapter",
-}
-_EXTRAS: Final = ("langgraph", "graphon")
 
 
 @dataclass(frozen=True)
@@ -62,30 +49,19 @@ class Engine:
 
     def load(self) -> Adapter:
         if self.command is not None:
-            from loopcheck.protocol.adapter import ProcessAdapter
+            from loopcheck.protocol.adapter import ProcessAdapter  # slow to load
 
             return ProcessAdapter(self._command_in_folder)
         name = "reference" if self.name is None else self.name
-        if name not in _BUNDLED:
-            return _instantiate(load_object(name, "engines", _BUNDLED), name)
-        if name in _EXTRAS:
-            require_extra(name, name)
-        adapter_class = pkgutil.resolve_name(f"loopcheck.adapters.{_BUNDLED[name]}")
-        arguments: dict[str, dict[str, object]] = {"reference": {"faults": self.faults}, "fastgpt": {"url": self.url}}
-        adapter: Adapter = adapter_class(**arguments.get(name, {}))
-        return adapter
+        # Only the bundled engines take these, as `__post_init__` has checked.
+        arguments = {key: value for key, value in {"faults": self.faults, "url": self.url}.items() if value}
+        return _instantiate(load_object(name, "engines"), name, arguments)
 
 
-def require_extra(module: str, extra: str) -> None:
-    if importlib.util.find_spec(module) is None:
-        too_old = " It needs Python 3.12 or later." if extra == "graphon" and sys.version_info < (3, 12) else ""
-        raise UsageError(f'{module} is not installed.{too_old} In a clone of loopcheck, run: pip install ".[{extra}]"')
-
-
-def _instantiate(loaded: object, name: str) -> Adapter:
+def _instantiate(loaded: object, name: str, arguments: Mapping[str, object]) -> Adapter:
     if callable(loaded) and not isinstance(loaded, Adapter):
         try:
-            loaded = loaded()
+            loaded = loaded(**arguments)
         except UsageError:
             raise
         except Exception as error:

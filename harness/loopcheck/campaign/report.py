@@ -54,6 +54,7 @@ class Report:
     coverage: Coverage = field(default_factory=Coverage)
     unfinished: str | None = "the campaign did not finish"
     """Why the campaign did not use up its budget, if so."""
+    supervised: bool = True
     cautions: list[str] = field(default_factory=list)
     baseline_use: Literal["none", "gate", "update"] = "none"
     baseline: list[KnownBug] = field(default_factory=list)

@@ -1,7 +1,6 @@
 """`loopcheck replay` and `loopcheck export`."""
 
 import sys
-from contextlib import closing
 from pathlib import Path
 from typing import Annotated
 
@@ -67,20 +66,21 @@ def export(
     url: Url = None,
     timeout: Timeout = None,
 ) -> None:
-    """Write a reproduction of a saved case that runs without loopcheck."""
-    from loopcheck.campaign.workbench import Workbench
+    """Write a reproduction of a saved case that runs without loopcheck, and check that it fails."""
     from loopcheck.errors import UsageError
     from loopcheck.files import write_atomically
-    from loopcheck.reporting.export import export_examined
+    from loopcheck.reporting.scripts import script_for_case
+    from loopcheck.text import printable
     from loopcheck_strategies.casefile import load_case
 
     case = load_case(case_file)
     if out and out.exists() and out.samefile(case_file):
         raise UsageError(f"{out} is the case itself: name another file")
     settings, _ = settings_from(engine, faults, command, url, timeout=timeout)
-    with closing(Workbench(settings)) as bench:
-        text = export_examined(bench.examine_given(case), bench.examiner.subject.adapter).text
+    script = script_for_case(settings, case)
+    if script.warning:
+        print(f"loopcheck: {printable(script.warning)}", file=sys.stderr)
     if out:
-        write_atomically(out, text)
+        write_atomically(out, script.text)
     else:
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace"))
+        sys.stdout.buffer.write(script.text.encode(errors="backslashreplace"))

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from pydantic import Field
 
-from loopcheck_strategies.case import Stray
+from loopcheck_strategies.actions import Stray
 from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.values import Json
 

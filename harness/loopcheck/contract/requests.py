@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from loopcheck_strategies.case import Stray
+from loopcheck_strategies.actions import Action, SendStray, Stray
 from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.values import Json
 
@@ -25,4 +25,10 @@ class Request:
     deliveries: tuple[Delivery, ...] = ()
     bare: bool = False
     cold: bool = False
-    stray: Stray | None = None
+    """Whether the engine was saved and restored just before it."""
+    action: Action | None = None
+    """The script's action that it carries out."""
+
+    @property
+    def stray(self) -> Stray | None:
+        return self.action.how if isinstance(self.action, SendStray) else None

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
+from loopcheck_strategies.actions import RestoreEngine
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.edits import rewrite
 from loopcheck_strategies.grammar import Drawn
@@ -63,8 +64,8 @@ def alone(drawn: Drawn, run: int) -> Iterator[Drawn]:
         answers[ask.step.id] = (*answers.get(ask.step.id, ()), ask.output)
     script = replace(drawn.case.script, answers=answers, second_run=False)
     yield Drawn.of(Case(drawn.case.workflow, script))
-    if any(move.cold for move in script.moves):
-        moves = tuple(replace(move, cold=True) for move in script.moves)
+    if RestoreEngine() in script.actions:
+        moves = tuple(tuple(cold for action in move for cold in (RestoreEngine(), action)) for move in script.moves)
         yield Drawn.of(Case(drawn.case.workflow, replace(script, moves=moves)))
 
 

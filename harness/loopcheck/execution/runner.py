@@ -14,6 +14,7 @@ from loopcheck.contract.probe import Probe, as_lane
 from loopcheck.contract.requests import Request
 from loopcheck.contract.slips import slip_in_outcome, slip_in_record
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
+from loopcheck.execution.actions import conversation
 from loopcheck.execution.countdown import Countdown
 from loopcheck.execution.deadline import call_within
 from loopcheck.execution.history import Breakdown, History, Turn
@@ -115,11 +116,8 @@ class _Playback:
         drawn = self._drawn
         self._begin_call()
         session = self._open(None)
-        humans = [
-            Human(run, drawn.case.script, expected, self._asks, self._features)
-            for run, expected in enumerate(drawn.expected)
-        ]
-        queue = deque((human, human.requests()) for human in humans)
+        humans = [Human(run, expected, self._asks, self._features) for run, expected in enumerate(drawn.expected)]
+        queue = deque((human, conversation(human, drawn.case.script)) for human in humans)
         while queue:
             human, requests = entry = queue.popleft()
             if (request := next(requests, None)) is None:

@@ -1,15 +1,16 @@
 """Follows one run's history along the oracle's partial order, up to the point where it leaves it."""
 
-from collections import Counter
 from collections.abc import Sequence
-from typing import NoReturn, TypeAlias
+from typing import NoReturn, TypeAlias, assert_never
 
 from loopcheck.contract.messages import Outcome, Pending, distinct
 from loopcheck.contract.probe import TaskRun
 from loopcheck.execution.history import Breakdown, History, Turn
 from loopcheck.invariants.model import MAX_OF_A_KIND, Evidence, Violation
+from loopcheck.invariants.stray import check_stray
 from loopcheck.invariants.values import wrong_value
-from loopcheck.invariants.wording import at, brief, name, times
+from loopcheck.invariants.wording import brief, name, times
+from loopcheck_strategies.actions import AnswerAsk, RestoreEngine, SendStray
 from loopcheck_strategies.oracle import Lane, Occurrence
 from loopcheck_strategies.values import MISSING, same
 
@@ -66,9 +67,18 @@ class _Follower:
         self.lister = "honest-pending" if "pending-view" in self.features else "asked-once"
 
     def follow(self, turn: Turn) -> None:
-        if turn.request.stray:
-            self.stray(turn)
-            return
+        """Each kind of action has its law."""
+        action = turn.request.action
+        match action:
+            case None | AnswerAsk() | RestoreEngine():
+                self.go_on(turn)
+            case SendStray():
+                if violation := check_stray(action, turn, self.last):
+                    self.stop_at(violation)
+            case _:
+                assert_never(action)
+
+    def go_on(self, turn: Turn) -> None:
         for delivery in turn.request.deliveries:
             ask = self.answered[delivery.id] = self.open.pop((delivery.step, delivery.lane))[1]
             self.finish(ask)
@@ -90,7 +100,11 @@ class _Follower:
     def derail(
         self, invariant: str, symptom: str, sentence: str, kind: str = "run", step: str | None = None, error: str = ""
     ) -> NoReturn:
-        self.violations.append(Violation(invariant, symptom, sentence, kind, step, self.turn, self.run, error, True))
+        self.stop_at(Violation(invariant, symptom, sentence, kind, step, error=error, derails=True))
+
+    def stop_at(self, violation: Violation) -> NoReturn:
+        violation.turn, violation.run = self.turn, self.run
+        self.violations.append(violation)
         raise _Derailed
 
     def finish(self, occurrence: Occurrence) -> None:
@@ -256,37 +270,3 @@ class _Follower:
         symptom, what, error = _describe(breakdown)
         duty = "gone on" if symptom == "crash" else "paused or ended"
         self.derail("right-ending", symptom, f"The run should have {duty}, but {what}", error=error)
-
-    def stray(self, turn: Turn) -> None:
-        outcome, step = turn.outcome, turn.request.deliveries[0].step
-        if isinstance(outcome, Breakdown):
-            effect = f"the engine broke down: {brief(outcome.message)}"
-        elif turn.tasks or outcome.replies:
-            effect = f"{turn.tasks[0].step if turn.tasks else outcome.replies[0]} ran"
-        elif outcome.status != "refused" and _state(outcome) != _state(self.last):
-            effect = _change(self.last, outcome)
-        else:
-            return
-        what = {"repeat": f"The repeated answer to {step}", "late": f"The late answer to {step}"}.get(
-            turn.request.stray or "", "A bare answer to several open asks"
-        )
-        symptom = "ambiguous-answer-taken" if turn.request.stray == "ambiguous" else "answer-taken-again"
-        self.derail("answer-once", symptom, f"{what} should have changed nothing, but {effect}.", "ask", step)
-
-
-def _change(before: Outcome, after: Outcome) -> str:
-    if after.status != before.status:
-        listed = ", ".join(ask.step for ask in after.pending)
-        return (
-            f"the run is now {after.status}" + (f" at {listed}" if listed else "") + f", where it was {before.status}"
-        )
-    old, new = (Counter(at(ask.step, ask.lane) for ask in distinct(side.pending)) for side in (before, after))
-    changes = [f"{ask} is no longer open" for ask in old - new] + [f"{ask} is now open" for ask in new - old]
-    if not changes:
-        renamed = next(ask for ask in after.pending if ask not in before.pending)
-        return f"{at(renamed.step, renamed.lane)} is now open under another id"
-    return " and ".join(changes)
-
-
-def _state(outcome: Outcome) -> tuple[str, set[tuple[str, Lane, str | None]]]:
-    return outcome.status, {(ask.step, ask.lane, ask.id) for ask in outcome.pending}

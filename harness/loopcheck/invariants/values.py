@@ -1,6 +1,6 @@
 """Names the way in which a task saw a wrong value."""
 
-from loopcheck.execution.human import STRAY_ANSWER
+from loopcheck.execution.actions.stray import STRAY_ANSWER
 from loopcheck.invariants.differences import first_difference
 from loopcheck.invariants.model import Violation
 from loopcheck.invariants.wording import name, shown

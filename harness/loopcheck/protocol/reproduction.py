@@ -7,11 +7,23 @@ from loopcheck.contract.claims import Claim, Survives
 from loopcheck.contract.conversation import Action, Begin
 from loopcheck.contract.messages import Record
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck.contract.requests import Request
+from loopcheck.contract.requests import Delivery, Request
+from loopcheck_strategies.actions import AnswerAsk, SendStray, Stray
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected, Lane, Occurrence, Path
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
+
+
+@dataclass(slots=True)
+class FlatRequest:
+    """One message to the engine. Without deliveries, it starts the run."""
+
+    run: int
+    deliveries: tuple[Delivery, ...] = ()
+    bare: bool = False
+    cold: bool = False
+    stray: Stray | None = None
 
 
 @dataclass(slots=True)
@@ -42,7 +54,7 @@ class FlatReproduction:
 
     workflow: Workflow
     options: Options
-    requests: list[Request]
+    requests: list[FlatRequest]
     expected: list[FlatExpected]
     records: dict[int, Record]
     diverges_at: int | None
@@ -69,17 +81,23 @@ def flatten(whole: Reproduction) -> FlatReproduction:
         )
         for run in whole.expected
     ]
-    return FlatReproduction(expected=expected, **_other_fields(whole))
+    requests = [FlatRequest(one.run, one.deliveries, one.bare, one.cold, one.stray) for one in whole.requests]
+    return FlatReproduction(requests=requests, expected=expected, **_other_fields(whole))
 
 
 def unflatten(flat: FlatReproduction) -> Reproduction:
     steps = {step.id: step for step in flat.workflow.steps()}
     expected = [_expected(run, steps) for run in flat.expected]
-    return Reproduction(expected=expected, **_other_fields(flat))
+    return Reproduction(requests=list(map(_request, flat.requests)), expected=expected, **_other_fields(flat))
 
 
 def _other_fields(reproduction: Reproduction | FlatReproduction) -> dict[str, Any]:
-    return {one.name: getattr(reproduction, one.name) for one in fields(reproduction) if one.name != "expected"}
+    return {one.name: getattr(reproduction, one.name) for one in fields(reproduction) if one.name not in ("requests", "expected")}
+
+
+def _request(flat: FlatRequest) -> Request:
+    action = SendStray(flat.stray) if flat.stray else AnswerAsk() if flat.deliveries else None
+    return Request(flat.run, flat.deliveries, flat.bare, flat.cold, action)
 
 
 def _expected(flat: FlatExpected, steps: dict[str, Any]) -> Expected:

@@ -7,14 +7,18 @@ import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from loopcheck.baseline.folder import finding_document
 from loopcheck.campaign.report import Report
 from loopcheck.diagnosis.finding import Finding
 from loopcheck.errors import UsageError
 from loopcheck.files import write_atomically
+from loopcheck.reporting import narrative
 from loopcheck.reporting.json_report import case_path, render_json
+
+if TYPE_CHECKING:
+    from loopcheck.reporting.export import TriedScript
 
 DEFAULT_FOLDER: Final = Path(".loopcheck")
 """Where failing cases go when no folder is named."""
@@ -63,6 +67,8 @@ class OutputFolder:
     def __init__(self, path: Path) -> None:
         """Fails at once, rather than after the campaign, if the reports could not be written."""
         self.path = path
+        self.scripts: dict[str, TriedScript] = {}
+        """By the file name of the finding's case."""
         with ExitStack() as stack:
             stack.enter_context(_sole_use_of(path))
             _withdraw(path)
@@ -84,20 +90,30 @@ class OutputFolder:
         for name, text in self._render(report).items():
             write_atomically(self.path / name, text)
             self._claim(name)
-        for file in (self.path / "cases").glob("*.json"):
-            if (name := f"cases/{file.name}") not in current:
+            current.add(name)
+        for name in self._digests.keys() - current:
+            if Path(name).parent.name in ("cases", "scripts") and len(Path(name).parts) == 2:
                 _remove_if_ours(self.path, name, self._digests)
-        self._note({name: digest for name, digest in self._digests.items() if name in current or name in _REPORTS})
+        self._note({name: digest for name, digest in self._digests.items() if name in current})
 
     def _render(self, report: Report) -> dict[str, str]:
         # Imported here, since Jinja is slow to load and most runs write no report.
+        from loopcheck.reporting.export import issue_page
         from loopcheck.reporting.html import render_html
         from loopcheck.reporting.junit import render_junit
         from loopcheck.reporting.markdown import render_markdown
 
-        return {
-            "report.json": render_json(report, self.path),
-            "report.html": render_html(report, self.path),
+        files: dict[str, str] = {}
+        paths = {}
+        for finding in report.findings:
+            if script := self.scripts.get(finding.file_name()):
+                # Underscores, so that a Python script can be imported, as pytest does.
+                stem = f"scripts/{Path(finding.file_name()).stem.replace('-', '_')}"
+                paths[finding.file_name()] = stem + script.suffix, f"{stem}.md"
+                files |= {stem + script.suffix: script.text, f"{stem}.md": issue_page(script, narrative.title(finding))}
+        return files | {
+            "report.json": render_json(report, self.path, paths),
+            "report.html": render_html(report, self.path, self.scripts),
             "junit.xml": render_junit(report, self.path),
             "summary.md": render_markdown(report, self.path),
         }

@@ -1,6 +1,7 @@
 """report.json. docs/reports.md lists its keys."""
 
 import json
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ def case_path(finding: Finding) -> str:
     return f"cases/{finding.file_name()}"
 
 
-def render_json(report: Report, folder: Path) -> str:
+def render_json(report: Report, folder: Path, scripts: Mapping[str, tuple[str, str]]) -> str:
+    """`scripts` has the paths of a finding's script and issue page, by the file name of its case."""
     coverage, capabilities = report.coverage, report.capabilities
     document = {
         "format": 1,
@@ -35,7 +37,11 @@ def render_json(report: Report, folder: Path) -> str:
         "cases": report.cases,
         "seconds": round(report.seconds, 2),
         "invariants": {one.name: {"status": one.status, "reason": one.reason} for one in report.invariants},
-        "findings": [_finding(report, folder, finding) for finding in report.findings],
+        "findings": [
+            _finding(report, folder, finding)
+            | dict(zip(("script", "issue"), scripts.get(finding.file_name(), (None, None)), strict=True))
+            for finding in report.findings
+        ],
         "known": [
             {
                 "case": known.saved.path.name,

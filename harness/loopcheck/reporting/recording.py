@@ -24,6 +24,7 @@ class Recording:
         fallback: Path | None = None,
     ) -> None:
         self.interrupted = False
+        self._settings = settings
         self._out = out
         self._fallback = fallback
         self._listener = listener
@@ -37,6 +38,10 @@ class Recording:
         try:
             self._campaign.run()
             self._started = True
+            if self._output and self.report.findings and not self.interrupted:
+                from loopcheck.reporting.scripts import scripts_for_findings
+
+                self._output.scripts = scripts_for_findings(self._settings, self.report, lambda: self.interrupted)
         finally:
             try:
                 self._write()

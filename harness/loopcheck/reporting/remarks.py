@@ -8,6 +8,11 @@ from loopcheck.text import counted
 
 def remarks(report: Report) -> Iterator[str]:
     yield from report.cautions
+    if not report.supervised:
+        yield (
+            "The adapter hangs in a forked worker, probably for lack of a thread that it had started, so it ran "
+            "unsupervised. Start such threads in open(), or name the adapter as module:attr."
+        )
     if comparison := report.comparison:
         old, fixed = counted(comparison.tally.old, "case"), counted(comparison.tally.fixed.total(), "case")
         yield f"Against {comparison.base}: {fixed} fixed. Old bugs, which do not fail the run, show in {old}."

@@ -9,7 +9,7 @@ from concurrent.futures import CancelledError
 from contextlib import suppress
 from typing import Any, Final
 
-from loopcheck.campaign.engines import require_extra
+from loopcheck.campaign.plugins import require_extra
 from loopcheck.campaign.settings import Settings
 from loopcheck.campaign.workers.job import POLL_SECONDS, Job, Then, Workers
 from loopcheck.campaign.workers.supervisor import Supervisor

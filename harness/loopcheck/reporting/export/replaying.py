@@ -7,6 +7,7 @@ from pathlib import Path
 
 from loopcheck.campaign.engines import Engine
 from loopcheck.contract.adapter import Adapter, Export
+from loopcheck.redaction import redacted_command
 from loopcheck.text import docstring
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.casefile import dump_case
@@ -25,7 +26,7 @@ CASE = r"""
 def test_pausing_does_not_change_the_result(tmp_path):
     (tmp_path / "case.json").write_text(CASE, "utf-8")
     case = loopcheck.load_case(tmp_path / "case.json")
-    examination = loopcheck.examine(case, {arguments})
+    examination = loopcheck.examine(case, {arguments}, workers=1)
     assert [violation.sentence for violation in examination.violations] == []
 
 
@@ -52,6 +53,7 @@ def _source(value: object) -> str:
     if isinstance(value, Engine):
         # An address may hold a password, and the current folder is where the file will be run.
         given = {field.name: getattr(value, field.name) for field in fields(value) if field.name != "url"}
+        given["command"] = value.command and redacted_command(value.command)
         chosen = (f"{name}={_source(part)}" for name, part in given.items() if part and part != Path.cwd())
         return f"loopcheck.Engine({', '.join(chosen)})"
     return repr(str(value) if isinstance(value, Path) else value)

@@ -1,6 +1,7 @@
 """report.html: one file that needs no network and runs no script."""
 
 import platform
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ from loopcheck.diagnosis.finding import Finding
 from loopcheck.execution.history import Breakdown
 from loopcheck.invariants import Evidence
 from loopcheck.reporting import narrative
+from loopcheck.reporting.export import TriedScript
 from loopcheck.reporting.html.drawing import draw
 from loopcheck.reporting.html.marks import marks
 from loopcheck.reporting.html.observed import ending, observed_pairs
@@ -62,10 +64,11 @@ def _why_no_record(evidence: Evidence, run: int) -> str:
     return "The run did not end, so the engine gave no record."
 
 
-def render_html(report: Report, folder: Path) -> str:
+def render_html(report: Report, folder: Path, scripts: Mapping[str, TriedScript] | None = None) -> str:
     return _TEMPLATES.get_template("report.html.jinja").render(
         report=report,
         folder=folder,
+        scripts=scripts or {},
         numbers={finding.file_name(): number for number, finding in enumerate(report.findings, 1)},
         versions={"loopcheck": version("loopcheck"), "Python": platform.python_version()},
     )
