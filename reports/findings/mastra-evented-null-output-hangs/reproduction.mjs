@@ -1,4 +1,4 @@
-// @mastra/core 1.85.0: The run should have paused or ended, but hung: no reply in 3 s.
+// @mastra/core 1.85.0: The run should have paused or ended, but hung: no reply in 5 s.
 import assert from "node:assert/strict";
 import { Mastra } from "@mastra/core/mastra";
 import { InMemoryStore } from "@mastra/core/storage";
