@@ -48,7 +48,9 @@ def test_a_correct_deployment_passes_and_is_left_clean(monkeypatch):
     monkeypatch.setattr(host, "_CHATS_PER_DELETION", 10)
     deployment = Deployment()
     with adapter_for(deployment) as adapter:
-        assert loopcheck.run(adapter, cases=60).findings == []
+        assert loopcheck.run(adapter, cases=20).findings == []
+        assert (deployment.apps, deployment.chats) == (set(), {})  # a worker removes what it made
+        assert loopcheck.run(adapter, cases=40, workers=0).findings == []
         assert len(deployment.apps) == 1
         assert 0 < len(deployment.chats) <= 12
     assert (deployment.apps, deployment.chats) == (set(), {})

@@ -173,7 +173,7 @@ ASK_AND_WORK = case_of(Ask("ask1"), Task("task1", (out("ask1"),)), Task("task2")
 def test_what_the_client_sends_for_one_answer(monkeypatch, options, sent):
     calls = calls_of(monkeypatch, GraphClient, "send")
     assert sentences(ASK_AND_WORK, options) == []
-    messages = [message for _, message, _, _ in calls[1:]]
+    messages = [message for _, message, _, _ in calls if not isinstance(message, dict)]
     assert [message and (list(message.resume.values()), message.update) for message in messages] == sent
 
 
@@ -191,7 +191,7 @@ def test_a_policy_reaches_the_ask(monkeypatch, options, asking, owner, name, cou
 def sent_answers(monkeypatch, case, **options):
     calls = calls_of(monkeypatch, GraphClient, "send")
     assert sentences(case, options) == []
-    resumes = [message.resume for _, message, _, _ in calls[1:]]
+    resumes = [message.resume for _, message, _, _ in calls if not isinstance(message, dict)]
     return [list(resume.values()) if resume and isinstance(resume, dict) else resume for resume in resumes]
 
 

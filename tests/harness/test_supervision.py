@@ -210,7 +210,7 @@ def test_an_error_in_closing_the_adapter_is_not_lost(tmp_path):
     assert (done.returncode, "ZeroDivisionError" in done.stderr) == (2, True)
 
 
-@pytest.mark.parametrize(("lost", "seconds"), [("worker", 5), ("scheduler", 600)])
+@pytest.mark.parametrize(("lost", "seconds"), [("worker", 8), ("scheduler", 600)])
 def test_a_lost_dask_cluster_is_inconclusive(lost, seconds):
     from distributed import LocalCluster
 
@@ -221,7 +221,7 @@ def test_a_lost_dask_cluster_is_inconclusive(lost, seconds):
 
     threads = []
     with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-        campaign = Campaign(Settings(seconds=seconds + 10, scheduler=cluster.scheduler_address), lose_it)
+        campaign = Campaign(Settings(seconds=seconds, scheduler=cluster.scheduler_address), lose_it)
         report = campaign.run()
         threads[0].join()
     assert (report.verdict, "Dask" in report.shortfall) == ("inconclusive", True)

@@ -28,7 +28,14 @@ def test_cases_survive_a_file_type_exactly(tmp_path):
 def test_a_file_of_format_1_opens_whole():
     path = Path(__file__).parent / "format-1.json"
     case = load_case(path)
-    assert case_to_json(case) == json.loads(path.read_bytes())
+    stored, now = json.loads(path.read_bytes()), case_to_json(case)
+    assert now["workflow"] == stored["workflow"]
+    assert now["script"] == stored["script"] | {
+        "moves": [
+            [{"kind": "restore"}, {"kind": "answer", "send": "id", "pick": 0}],
+            [{"kind": "restore"}, {"kind": "answer", "send": "bare", "pick": 2}, {"kind": "stray", "how": "repeat"}],
+        ]
+    }
     assert len({step.kind for step in case.workflow.steps()}) == 13
 
 
@@ -44,7 +51,8 @@ def test_files_as_windows_saves_them(tmp_path, encoding):
         (dump_case(SAMPLE)[:90], "not valid JSON.*line"),
         ("", "not valid JSON"),
         ("[]", "not a loopcheck file"),
-        ('{"format": 2, "anything": 1}', "has format 2.*upgrade loopcheck"),
+        ('{"format": 3, "anything": 1}', "has format 3.*upgrade loopcheck"),
+        ('{"format": 2, "workflow": {"body": []}, "script": {"moves": [[]]}}', "exactly one action"),
         ('{"format": 1}', "workflow: Field required"),
         (dump_case(SAMPLE).replace('"reads"', '"raeds"'), "raeds: unknown key"),
         (dump_case(SAMPLE).replace('"script"', '"scirpt"'), "scirpt: unknown key"),

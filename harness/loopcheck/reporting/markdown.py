@@ -1,15 +1,14 @@
 """summary.md, in GitHub's Markdown, for a CI job's summary or a comment on a pull request."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Final
 
 from loopcheck.campaign.report import Report
-from loopcheck.reporting import gate, narrative
+from loopcheck.reporting import gate, gfm, narrative
 from loopcheck.reporting.json_report import case_path
 from loopcheck.reporting.remarks import remarks
-from loopcheck.text import counted, printable
+from loopcheck.text import counted
 
 # GitHub drops a job summary of over 1 MiB.
 _MAX_FINDINGS: Final = 20
@@ -74,15 +73,12 @@ def _coverage(report: Report) -> Iterator[str]:
 
 
 def _inline(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&|~#$]", r"\\\g<0>", " ".join(_clipped(text).split()))
+    return gfm.inline(_clipped(text))
 
 
 def _fenced(text: str) -> str:
-    text = _clipped(text)
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}text\n{text}\n{fence}"
+    return gfm.fenced(_clipped(text))
 
 
 def _clipped(text: str) -> str:
-    text = printable(text)
     return text if len(text) <= _MAX_CHARACTERS else f"{text[:_MAX_CHARACTERS]}…"

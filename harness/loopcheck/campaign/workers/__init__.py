@@ -13,6 +13,7 @@ from loopcheck.campaign.workers.job import Item, Job, Result, Workers
 from loopcheck.campaign.workers.supervisor import Supervisor
 from loopcheck.campaign.workers.unsupervised import Unsupervised
 from loopcheck.diagnosis.smoke import SmokeHang
+from loopcheck.errors import AdapterError
 
 __all__ = ["ClusterLost", "Job", "Workers", "job_for", "run_once", "start_workers"]
 
@@ -36,6 +37,8 @@ def run_once(settings: Settings, work: Callable[[Workbench, Item], Result], item
             _run_alone(settings, Workbench.smoke_test, None)
         except SmokeHang:
             settings = replace(settings, workers=0)
+        except AdapterError:
+            pass  # it does survive, and the case at hand will say what else is wrong
     return _run_alone(settings, work, item)
 
 

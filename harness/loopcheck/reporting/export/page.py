@@ -1,12 +1,11 @@
 """A finding as a Markdown page to paste into an issue."""
 
 import platform
-import re
 from importlib import metadata
 from typing import Final
 
 from loopcheck.reporting.export.script import TriedScript
-from loopcheck.text import printable
+from loopcheck.reporting.gfm import fenced, inline
 
 _LANGUAGES: Final = {".py": "python", ".mjs": "js", ".js": "js", ".json": "json"}
 _OUTPUT_LINES: Final = 12
@@ -16,23 +15,21 @@ def issue_page(script: TriedScript, title: str) -> str:
     expected, but, got = (script.sentence or "This case passed.").partition(", but ")
     python = f", Python {platform.python_version()}" if script.suffix == ".py" else ""
     blocks = [
-        f"# {_inline(title)}",
+        f"# {inline(title)}",
         "## Versions",
-        _inline(
-            f"{script.engine}{python}, on {platform.system()}. Found by loopcheck {metadata.version('loopcheck')}."
-        ),
+        inline(f"{script.engine}{python}, on {platform.system()}. Found by loopcheck {metadata.version('loopcheck')}."),
         "## Reproduction",
         _how_it_ran(script),
-        _fenced(script.text, _LANGUAGES.get(script.suffix, "text")),
+        fenced(script.text, _LANGUAGES.get(script.suffix, "text")),
         "## Expected",
-        _inline(f"{expected}." if but else expected),
+        inline(f"{expected}." if but else expected),
     ]
     if but or script.trial.output:
         blocks.append("## Got")
     if but:
-        blocks.append(_inline(f"But {got}"))
+        blocks.append(inline(f"But {got}"))
     if script.trial.output:
-        blocks.append(_fenced("\n".join(script.trial.output.splitlines()[-_OUTPUT_LINES:]), "text"))
+        blocks.append(fenced("\n".join(script.trial.output.splitlines()[-_OUTPUT_LINES:]), "text"))
     return "\n\n".join(blocks) + "\n"
 
 
@@ -43,14 +40,3 @@ def _how_it_ran(script: TriedScript) -> str:
         return "loopcheck has not run this file."
     needs = "" if script.standalone else " It needs loopcheck and pytest."
     return f"This script exits with {int(script.trial.result == 'fails')}.{needs}"
-
-
-def _inline(text: str) -> str:
-    """Also keeps GitHub from reading `@name` as a mention and `#1` as another issue."""
-    escaped = re.sub(r"[\\`*_\[\]<>&|~$]", r"\\\g<0>", " ".join(printable(text).split()))
-    return re.sub("[@#]", r"\g<0>&#8203;", escaped)
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{printable(text).rstrip()}\n{fence}"
