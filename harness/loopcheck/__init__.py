@@ -11,9 +11,9 @@ if TYPE_CHECKING:
     from loopcheck.campaign.engines import Engine
     from loopcheck.campaign.report import Report
     from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
-    from loopcheck.contract.messages import Answer, Entry, Outcome, Pending, Record, Total
+    from loopcheck.contract.messages import Answer, Entry, Outcome, Overlapped, Pending, Record, Total
     from loopcheck.contract.probe import Probe
-    from loopcheck.errors import AdapterError, EngineCrash, UsageError
+    from loopcheck.errors import AdapterError, EngineCrash, ProcessDied, StepFailed, UsageError
     from loopcheck.invariants import Evidence, Invariant, Violation
     from loopcheck.pytest_suite import suite
     from loopcheck_strategies.builder import Builder, StepMaker
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "loopcheck.contract.adapter": "Adapter Export Session engine_errors",
-    "loopcheck.contract.messages": "Answer Entry Outcome Pending Record Total",
+    "loopcheck.contract.messages": "Answer Entry Outcome Overlapped Pending Record Total",
     "loopcheck.api": "ConformanceError cases check examine run",
     "loopcheck.campaign.engines": "Engine",
-    "loopcheck.errors": "AdapterError EngineCrash UsageError",
+    "loopcheck.errors": "AdapterError EngineCrash ProcessDied StepFailed UsageError",
     "loopcheck.invariants": "Evidence Invariant Violation",
     "loopcheck.contract.probe": "Probe",
     "loopcheck.pytest_suite": "suite",
@@ -61,12 +61,15 @@ __all__ = [
     "InvalidCase",
     "Invariant",
     "Outcome",
+    "Overlapped",
     "Pending",
     "Probe",
+    "ProcessDied",
     "Profile",
     "Record",
     "Report",
     "Session",
+    "StepFailed",
     "StepMaker",
     "Total",
     "UsageError",

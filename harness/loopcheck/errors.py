@@ -4,7 +4,7 @@ from traceback import TracebackException
 
 from loopcheck_strategies.errors import UsageError
 
-__all__ = ["AdapterError", "EngineCrash", "EngineHang", "UsageError"]
+__all__ = ["AdapterError", "EngineCrash", "EngineHang", "ProcessDied", "StepFailed", "UsageError"]
 
 
 class AdapterError(UsageError):
@@ -22,3 +22,11 @@ class EngineCrash(Exception):
 
 class EngineHang(BaseException):
     """The case ran out of time. Not an `Exception`, so that no engine's error handling swallows it."""
+
+
+class ProcessDied(Exception):
+    """The probe raises this where a crash strikes, and at every task and write after it, until the session closes."""
+
+
+class StepFailed(Exception):
+    """The probe raises this in a step that is to fail once. The request should end as `failed`."""

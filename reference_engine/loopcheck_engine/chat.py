@@ -1,7 +1,7 @@
 """A conversation with a workflow, and what one turn of it gives."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -75,6 +75,8 @@ class Chat:
         self.engine = engine
         self._state = state
         self._record = record
+        self.before_commit: Callable[[], None] | None = None
+        """Called when a request has run and is about to count. If it raises, the chat stays as it was."""
         self._pending = engine.seams.chat.pending(engine.program, state)
 
     @property
@@ -100,6 +102,10 @@ class Chat:
         addressed = self.engine.seams.chat.address_by_id(self._pending, answers)
         return self._request("\n".join(answers.values()), addressed, variables)
 
+    def amend(self, variables: Mapping[str, Any]) -> None:
+        """Set variables between two requests. Nothing runs."""
+        self._state = self.engine.seams.chat.amend(self.engine.program, self._state, variables)
+
     def detail(self) -> list[Entry]:
         """The folded tree of every run in this chat."""
         return fold(split(self._record))
@@ -121,6 +127,8 @@ class Chat:
         started = engine.clock()
         frame = layer.run(request, self._state, text, variables or {})
         state = layer.conclude(frame, self._state)
+        if self.before_commit:
+            self.before_commit()
         self._state, self._pending = state, layer.pending(engine.program, state)
         self._record += request.record
         seconds = engine.clock() - started

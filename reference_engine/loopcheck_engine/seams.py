@@ -6,6 +6,7 @@ from .frame import Handler
 from .pausing.asks import Asks
 from .pausing.calls import Calls
 from .pausing.chat_layer import ChatLayer
+from .pausing.durability import Durability
 from .pausing.levels import Levels
 from .pausing.loop_run import LoopRuns
 from .pausing.old_loop import OldLoops
@@ -23,6 +24,7 @@ class Seams:
     old_loops: OldLoops = field(default_factory=OldLoops)
     parallel_runs: ParallelRuns = field(default_factory=ParallelRuns)
     calls: Calls = field(default_factory=Calls)
+    durability: Durability = field(default_factory=Durability)
 
     def __post_init__(self) -> None:
         self.handlers: dict[str, Handler] = {

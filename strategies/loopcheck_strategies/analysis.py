@@ -1,6 +1,6 @@
-"""Questions about a workflow's tree that the rules and several adapters ask. None of them follows a call."""
+"""Questions about a workflow's tree that the rules and several adapters ask. Only `steps_inside` follows calls."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import assert_never
 
 from loopcheck_strategies.workflow import (
@@ -22,6 +22,7 @@ from loopcheck_strategies.workflow import (
     Stop,
     Task,
     Value,
+    Workflow,
     walk,
 )
 
@@ -85,3 +86,21 @@ def added_to_lane(step: Step) -> tuple[Value, ...]:
 def forks(step: Step) -> bool:
     """Whether the step runs its contents side by side."""
     return isinstance(step, Parallel) or (isinstance(step, ForEach) and step.concurrent)
+
+
+def steps_inside(workflow: Workflow, is_container: Callable[[Step], bool]) -> set[str]:
+    """The ids of the steps that can run within such a container, at any depth and through calls."""
+    inside: set[str] = set()
+    todo = [step for step in workflow.steps() if is_container(step)]
+    while todo:
+        step = todo.pop()
+        for block in (workflow.called_by(step).body,) if isinstance(step, Call) else step.blocks:
+            todo += [inner for inner in block if inner.id not in inside]
+            inside.update(inner.id for inner in block)
+    return inside
+
+
+def amendable_asks(workflow: Workflow) -> list[str]:
+    """Where a variable set from outside has one meaning: no sibling races it, and no attempt takes it back."""
+    unclear = steps_inside(workflow, lambda step: forks(step) or isinstance(step, Attempt))
+    return [step.id for step in walk(workflow.body) if isinstance(step, Ask) and step.id not in unclear]

@@ -37,16 +37,33 @@ WorkflowFeature: TypeAlias = Literal[
 ValueFeature: TypeAlias = Literal["null", "mixed-items", "retyping", "two-number-types"]
 ScriptFeature: TypeAlias = Literal["by-id", "bare", "batch", "resend", "ambiguous", "cold", "second-run"]
 EvidenceFeature: TypeAlias = Literal["pending-view", "record", "partial-record", "points", "seconds", "counters"]
-Feature: TypeAlias = Literal[WorkflowFeature, ValueFeature, ScriptFeature, EvidenceFeature]
+ActionFeature: TypeAlias = Literal[
+    "crash",
+    "overlap-same",
+    "overlap-sibling",
+    "old-save-forks",
+    "old-save-refused",
+    "amend",
+    "continue",
+    "continue-condition",
+]
+Feature: TypeAlias = Literal[WorkflowFeature, ValueFeature, ScriptFeature, ActionFeature, EvidenceFeature]
 RecordedKind: TypeAlias = Literal["task", "ask", "reply", "set"]
 
 ALL_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(Feature))
+ACTION_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(ActionFeature))
 BASIC_FEATURES: Final[frozenset[Feature]] = frozenset({"task", "ask", "for_each"})
 
 # A failure beside a running sibling has no single right result.
 _RACES: Final[Mapping[Feature, frozenset[Feature]]] = {
     "parallel": frozenset({"fail"}),
     "concurrent": frozenset({"fail"}),
+}
+_PREREQUISITES: Final[Mapping[Feature, Feature]] = {
+    "crash": "cold",
+    "overlap-same": "by-id",
+    "overlap-sibling": "by-id",
+    "amend": "set",
 }
 
 
@@ -66,6 +83,9 @@ class Capabilities:
         object.__setattr__(self, "features", BASIC_FEATURES | self.features)
         if not self.features & {"bare", "by-id"}:
             raise InvalidValue("an engine needs a way to take an answer: declare 'bare', 'by-id' or both")
+        for feature, needed in _PREREQUISITES.items():
+            if feature in self.features and needed not in self.features:
+                raise InvalidValue(f"the feature {feature!r} needs {needed!r} too")
         if lacking := [name for name, values in self.options.items() if not values]:
             raise InvalidValue(f"option {lacking[0]!r} has no values")
 

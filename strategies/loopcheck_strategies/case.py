@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from pydantic import StrictBool
 
-from loopcheck_strategies.actions import Action, Move
+from loopcheck_strategies.actions import Action, AmendVariable, Move
 from loopcheck_strategies.errors import InvalidValue
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Ask, Name, Workflow
@@ -23,6 +23,10 @@ class Script:
     @property
     def actions(self) -> list[Action]:
         return [action for move in self.moves for action in move]
+
+    @property
+    def amendments(self) -> list[AmendVariable]:
+        return [action for move in self.moves for action in move if action.kind == "amend"]
 
     def answer(self, ask: Ask, occurrence: int, run: int = 0) -> Json:
         """The scripted answer or, where there is none, a unique tag, so that a reused answer shows."""

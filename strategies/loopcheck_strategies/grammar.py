@@ -6,6 +6,7 @@ from typing import Final, get_args
 from loopcheck_strategies.actions import Move, Send, Stray, move
 from loopcheck_strategies.builder import Builder
 from loopcheck_strategies.capabilities import (
+    ACTION_FEATURES,
     ALL_FEATURES,
     BASIC_FEATURES,
     EVERYTHING,
@@ -17,6 +18,7 @@ from loopcheck_strategies.case import Case, InvalidCase, Script
 from loopcheck_strategies.choices import Choices, SeededChoices
 from loopcheck_strategies.makers import BUILT_IN, TASK, containers, leaves
 from loopcheck_strategies.makers.guard import guarded
+from loopcheck_strategies.mishaps import MishapMaker
 from loopcheck_strategies.oracle import Expected, expect
 from loopcheck_strategies.profile import DEFAULT, Profile
 from loopcheck_strategies.support import run_features, unsupported, value_features
@@ -63,7 +65,8 @@ class Grammar:
     def __init__(self, capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> None:
         self.capabilities = capabilities
         self.profile = profile
-        features = self._features = capabilities.features - profile.never
+        features = self._features = capabilities.features - profile.never - ACTION_FEATURES
+        self._mishaps = MishapMaker(capabilities, profile)
         self._always = features & (_NOT_SWARMED | profile.always)
         self._swarm = [(feature, _SWARM_ODDS.get(feature, 0.5)) for feature in sorted(features - self._always)]
         self._banned_inside = {feature: capabilities.banned_inside(feature) for feature in ALL_FEATURES}
@@ -84,6 +87,20 @@ class Grammar:
 
     def draw(self, choices: Choices) -> Drawn | None:
         """One try. None if the case never pauses, pauses too often or needs what the engine lacks."""
+        drawn = self._draw_without_mishaps(choices)
+        if drawn is None:
+            return None
+        case = self._mishaps.added_to(drawn.case, choices)
+        if case is drawn.case or not case.script.amendments:
+            return Drawn(case, drawn.expected)
+        try:
+            amended = Drawn.of(case)
+        except InvalidCase:
+            return drawn
+        pauses = 0 < len(amended.expected[0].asks) <= max(self.profile.max_pauses, len(drawn.expected[0].asks))
+        return amended if pauses and not unsupported(case, amended.expected, self.capabilities) else drawn
+
+    def _draw_without_mishaps(self, choices: Choices) -> Drawn | None:
         chance = choices.chance
         features = self._always.union([feature for feature, odds in self._swarm if chance(odds)])
         makers = [maker for needs, copies in self._makers if needs <= features for maker in copies]

@@ -90,6 +90,7 @@ class _Walker:
         self.expected = Expected()
         self.values = _initial(case.workflow.variables)
         self.asked: dict[str, int] = {}
+        self.amendments = case.script.amendments
         self.lane: Lane = ()
         self.path: Path = ()
         self.after: tuple[int, ...] = ()
@@ -154,6 +155,9 @@ class _Walker:
         self.expected.points[self.path] += step.points
 
     def ask(self, step: Ask) -> None:
+        for amendment in self.amendments:
+            if amendment.ask == step.id:
+                self.write(amendment.variable, amendment.value)
         count = self.asked.get(step.id, 0)
         self.asked[step.id] = count + 1
         self.expected.asks.append(self.occur(step, [], self.case.script.answer(step, count, self.run)))
@@ -171,9 +175,12 @@ class _Walker:
             if not (is_number(old) and is_number(value)):
                 raise InvalidCase(f"{step.id} adds {show(value)} to {show(old)}; both must be numbers")
             value = old + value
-        self.values["variable", step.variable] = value
-        self.expected.writes.append((old, value))
+        self.write(step.variable, value)
         self.expected.effects.append((step, self.path))
+
+    def write(self, variable: str, value: Json) -> None:
+        self.expected.writes.append((self.values["variable", variable], value))
+        self.values["variable", variable] = value
 
     def stop(self, step: Stop) -> None:
         self.stopped = True

@@ -4,7 +4,18 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final, assert_never
 
-from loopcheck_strategies.actions import Action, AnswerAsk, Move, RestoreEngine, SendStray
+from loopcheck_strategies.actions import (
+    Action,
+    AmendVariable,
+    AnswerAsk,
+    AnswerOldSave,
+    CrashRequest,
+    FailOnce,
+    Move,
+    OverlapAnswers,
+    RestoreEngine,
+    SendStray,
+)
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.values import Json, same
 from loopcheck_strategies.workflow import (
@@ -139,7 +150,11 @@ def _simpler_actions(action: Action) -> Iterator[Action]:
         case AnswerAsk():
             yield replace(action, send="id")
             yield replace(action, pick=0)
-        case RestoreEngine() | SendStray():
+        case CrashRequest() | FailOnce():
+            yield from (replace(action, nth=nth) for nth in range(1, min(action.nth, 9)))
+        case AmendVariable():
+            yield from (replace(action, value=value) for value in simpler_json(action.value))
+        case RestoreEngine() | SendStray() | OverlapAnswers() | AnswerOldSave():
             pass
         case _:
             assert_never(action)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
-from loopcheck_strategies.analysis import has_own_stop
+from loopcheck_strategies.analysis import has_own_stop, steps_inside
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.oracle import Expected
@@ -106,6 +106,7 @@ def unsupported(case: Case, expected: Iterable[Expected], capabilities: Capabili
     within = features_within(workflow.subworkflows)
     needed = {*_features_in(workflow.body, within), *_reference_features(workflow), *_script_features(case.script)}
     values = (*constants(workflow), *map(list, case.script.answers.values()))
+    values += tuple(amendment.value for amendment in case.script.amendments)
     needed.update(*map(value_features, values), *map(run_features, expected))
     if lacking := needed - capabilities.features:
         return f"it needs {', '.join(sorted(lacking))}"
@@ -115,10 +116,17 @@ def unsupported(case: Case, expected: Iterable[Expected], capabilities: Capabili
             nested = banned.intersection(_features_below(step, within)) if banned else banned
             if nested := nested if has_own_stop(step) else nested - {"stop"}:
                 return f"it has {min(nested)} inside {container} ({step.id})"
+    for amendment in case.script.amendments:
+        if amendment.ask in closed_to_amendments(workflow, capabilities):
+            return f"it amends a variable at {amendment.ask}, inside a container where the engine cannot"
     for name, value in case.script.options.items():
         if value not in capabilities.options.get(name, ()):
             return f"it sets the option {name} to {show(value)}"
     return None
+
+
+def closed_to_amendments(workflow: Workflow, capabilities: Capabilities) -> set[str]:
+    return steps_inside(workflow, lambda step: any("amend" in capabilities.banned_inside(f) for f in features_of(step)))
 
 
 def _reference_features(workflow: Workflow) -> Iterator[Feature]:

@@ -25,7 +25,11 @@ def tidy(case: Case) -> Case:
     workflow = Workflow(workflow.body, _used(workflow.variables, workflow.body), tuple(subworkflows))
     asks = {step.id for step in workflow.steps() if isinstance(step, Ask)}
     answers = {name: values for name, values in case.script.answers.items() if name in asks and values}
-    return Case(workflow, replace(case.script, answers=answers))
+    moves = tuple(
+        tuple(one for one in move if one.kind != "amend" or (one.ask in asks and one.variable in workflow.variables))
+        for move in case.script.moves
+    )
+    return Case(workflow, replace(case.script, answers=answers, moves=moves))
 
 
 def renumbered(case: Case) -> Case:

@@ -8,7 +8,17 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Final, Literal, NamedTuple, TypeAlias, assert_never
 
-from loopcheck_strategies.actions import AnswerAsk, RestoreEngine, SendStray
+from loopcheck_strategies.actions import (
+    Action,
+    AmendVariable,
+    AnswerAsk,
+    AnswerOldSave,
+    CrashRequest,
+    FailOnce,
+    OverlapAnswers,
+    RestoreEngine,
+    SendStray,
+)
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Drawn
@@ -33,6 +43,11 @@ TraitKind: TypeAlias = Literal[
     "send",
     "out-of-order",
     "stray",
+    "crash",
+    "overlap",
+    "old-save",
+    "amend",
+    "continue",
     "option",
     "noted",
 ]
@@ -119,18 +134,31 @@ def _of_script(script: Script, capabilities: Capabilities) -> Iterator[Trait]:
         if value != capabilities.options[name][0]:
             yield Trait("option", f"{name}={show(value)}")
     for action in script.actions:
-        match action:
-            case AnswerAsk():
-                if action.send != "id" and "by-id" in capabilities.features:
-                    yield Trait("send", action.send)
-                if action.pick:
-                    yield Trait("out-of-order")
-            case RestoreEngine():
-                yield Trait("cold")
-            case SendStray():
-                yield Trait("stray", action.how)
-            case _:
-                assert_never(action)
+        yield from _of_action(action, capabilities)
+
+
+def _of_action(action: Action, capabilities: Capabilities) -> Iterator[Trait]:
+    match action:
+        case AnswerAsk():
+            if action.send != "id" and "by-id" in capabilities.features:
+                yield Trait("send", action.send)
+            if action.pick:
+                yield Trait("out-of-order")
+        case RestoreEngine():
+            yield Trait("cold")
+        case SendStray():
+            yield Trait("stray", action.how)
+        case CrashRequest() | FailOnce():
+            yield Trait(action.kind, action.at)
+        case OverlapAnswers():
+            yield Trait("overlap", action.second)
+        case AnswerOldSave():
+            yield Trait("old-save", action.expect)
+        case AmendVariable():
+            yield Trait("amend")
+            yield from _of_value("value", action.value)
+        case _:
+            assert_never(action)
 
 
 def _of_value(role: Literal["answer", "value"], value: Json) -> Iterator[Trait]:

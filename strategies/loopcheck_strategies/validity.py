@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Final, NoReturn, assert_never
 
-from loopcheck_strategies.actions import AnswerAsk
-from loopcheck_strategies.analysis import variables_read, variables_written
+from loopcheck_strategies.actions import AnswerAsk, Mishap
+from loopcheck_strategies.analysis import amendable_asks, variables_read, variables_written
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.scoping import mend_scopes
 from loopcheck_strategies.values import show
@@ -49,9 +49,7 @@ def validate(case: Case) -> None:
                 pass
             case _:
                 assert_never(step)
-    for number, move in enumerate(case.script.moves, 1):
-        if sum(isinstance(action, AnswerAsk) for action in move) != 1:
-            _refuse(f"move {number} of the script should have exactly one action of the kind answer")
+    _check_moves(case)
     for name, answers in case.script.answers.items():
         if name not in asks:
             _refuse(f"the script answers {name}, which is not an ask")
@@ -62,6 +60,19 @@ def validate(case: Case) -> None:
 
 def _refuse(problem: str) -> NoReturn:
     raise InvalidCase(problem)
+
+
+def _check_moves(case: Case) -> None:
+    for number, move in enumerate(case.script.moves, 1):
+        if sum(isinstance(action, AnswerAsk) for action in move) != 1:
+            _refuse(f"move {number} of the script should have exactly one action of the kind answer")
+        if sum(isinstance(action, Mishap) for action in move) > 1:
+            _refuse(f"move {number} of the script has more than one of crash, overlap, old-save and continue")
+    for amendment in case.script.amendments:
+        if amendment.variable not in case.workflow.variables:
+            _refuse(f"the script amends {amendment.variable}, which is not a variable of the main workflow")
+        if amendment.ask not in amendable_asks(case.workflow):
+            _refuse(f"the script amends at {amendment.ask}, which is not an ask outside all calls, forks and attempts")
 
 
 def _check_depth(workflow: Workflow) -> None:

@@ -1,17 +1,22 @@
 """A claim fails on the faulty engine, and holds when the same calls are made on the correct one."""
 
+from contextlib import suppress
+
 import pytest
 
 import loopcheck
 from loopcheck.adapters.reference import ReferenceAdapter
-from loopcheck.contract import claims
+from loopcheck.contract import claims, conversation
 from loopcheck.contract.conversation import Begin, Place, Restore
 from loopcheck.contract.messages import Answer, Outcome
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash, EngineHang
+from loopcheck.execution.actions.failure import spared_steps
 from loopcheck.execution.performer import Performer
+from loopcheck.execution.saboteur import Saboteur
 from loopcheck.reporting.export import reproduction_of
 from loopcheck_engine.faults import FAULTS
+from loopcheck_strategies.actions import CrashRequest, FailOnce
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.values import same
 
@@ -21,29 +26,68 @@ class Script:
 
     def __init__(self, reproduction, adapter):
         tasks = {step.id: step for step in reproduction.workflow.steps() if step.kind == "task"}
-        performer = Performer(tasks, reproduction.expected)
-        probe = Probe(performer.perform)
-        self.session = adapter.open(reproduction.workflow, probe, reproduction.options, None)
+        self.performer, self.saboteur = Performer(tasks, reproduction.expected), Saboteur()
+        probe = Probe(self.performer.perform, reach=self.saboteur.reach)
+        self.open = lambda saved: adapter.open(reproduction.workflow, probe, reproduction.options, saved)
+        self.spared = spared_steps(reproduction.workflow)
+        self.session = self.open(None)
         self.outcomes, self.tasks, self.replies = [], [], []
         for action in reproduction.conversation:
             probe.log = []
             if isinstance(action, Restore):
-                self.session = adapter.open(reproduction.workflow, probe, reproduction.options, self.session.save())
-                self.outcomes.append(Outcome("paused"))
+                self.outcomes.append(self.restore())
                 continue
-            performer.run = action.run
+            request = getattr(action, "request", action)
+            self.performer.run = request.run
             probe.seconds += 1000
-            self.outcomes.append(self.send(action))
-            if action.run == reproduction.claim.run:
+            self.outcomes.append(self.send(action, str(request.run)))
+            counts = action.kind != "bookmark" and getattr(request, "stray", None) != "abandoned"
+            if request.run == reproduction.claim.run and counts:
                 self.tasks += probe.log
                 self.replies += self.outcomes[-1].replies
         self.last_tasks = probe.log
 
-    def send(self, action):
-        if isinstance(action, Begin):
-            return self.session.start(str(action.run))
-        answers = [Answer(a.ask.place.step, a.value, None if action.bare else self.id(a.ask)) for a in action.answers]
-        return self.session.resume(str(action.run), answers)
+    def restore(self):
+        self.session = self.open(self.session.save())
+
+    def send(self, action, run):
+        match action:
+            case Begin():
+                return self.session.start(run)
+            case conversation.Respond():
+                return self.session.resume(run, self.answers(action.answers, action.bare))
+            case conversation.Amend():
+                return self.session.amend(run, action.variable, action.value)
+            case conversation.Bookmark():
+                return self.session.bookmark(run)
+            case conversation.Overlap():
+                ends = self.session.overlap(run, self.answers([action.first]), self.answers([action.second]))
+                return Outcome(ends.after.status, ends.after.pending, [*ends.first.replies, *ends.second.replies])
+        self.performer.may_repeat = True
+        answers = self.answers(action.request.answers, action.request.bare)
+        if isinstance(action, conversation.RespondAt):
+            return self.session.resume_from(run, self.outcomes[action.bookmark], answers, action.fork)
+        return self.struck(action, run, answers)
+
+    def struck(self, action, run, answers):
+        crashes = action.kind == "crash"
+        self.saboteur.arm(
+            *[CrashRequest(action.at, action.nth)] if crashes else [FailOnce(action.at, action.nth), self.spared]
+        )
+        with suppress(EngineCrash):
+            outcome = self.session.resume(run, answers)
+        struck = self.saboteur.struck
+        self.saboteur.arm(None)
+        if not struck:
+            return outcome
+        if crashes or action.cold:
+            self.restore()
+        outcome = self.session.recover(run) if crashes else self.session.retry(run)
+        lost = self.id(action.request.answers[0].ask) in [ask.id for ask in outcome.pending]
+        return self.session.resume(run, answers) if crashes and lost else outcome
+
+    def answers(self, addressed, bare=False):
+        return [Answer(one.ask.place.step, one.value, None if bare else self.id(one.ask)) for one in addressed]
 
     def id(self, listed, action=None):
         pending = self.outcomes[listed.action if action is None else action].pending
@@ -59,6 +103,11 @@ class Script:
                 ran = [Place(task.step, task.lane) for task in self.tasks]
                 ran = tuple(place for place in ran if claim.among is None or place in claim.among)
                 return ran == claim.tasks[: None if claim.complete else len(ran)]
+            case claims.RanWithin():
+                got = [task.saw for task in self.tasks if Place(task.step, task.lane) == claim.task]
+                among = lambda saw, others: any(same(saw, other, one_number_type=True) for other in others)  # noqa: E731
+                seen_all = not claim.complete or all(among(saw, got) for saw in claim.saw)
+                return claim.least <= len(got) <= claim.most and seen_all and all(among(saw, claim.saw) for saw in got)
             case claims.Waits():
                 listed = sorted(Place(ask.step, ask.lane) for ask in last.pending)
                 others = tuple(ask for ask in listed if ask not in claim.perhaps)

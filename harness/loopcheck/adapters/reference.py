@@ -1,7 +1,7 @@
 """The adapter of the reference engine, correct or with faults."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from typing import Any, Final
@@ -15,15 +15,16 @@ from loopcheck.adapters.fastgpt_format.messages import lane_in, lane_of, message
 from loopcheck.adapters.fastgpt_format.nodes import referring
 from loopcheck.adapters.fastgpt_format.record import DetailReader
 from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
-from loopcheck.contract.messages import Answer, Outcome, Pending, Record, Total
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Pending, Record, Total
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
+from loopcheck.errors import StepFailed
 from loopcheck_engine.faults import with_faults
 from loopcheck_engine.seams import Seams
-from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.capabilities import ACTION_FEATURES, Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import MAX_EXECUTED_STEPS
-from loopcheck_strategies.values import MISSING
+from loopcheck_strategies.values import MISSING, Json
 from loopcheck_strategies.workflow import Fail, Task, Workflow
 
 # No valid case reaches these.
@@ -35,10 +36,12 @@ class ReferenceAdapter(Adapter):
     version = version("loopcheck")
     capabilities = Capabilities(
         capabilities.FEATURES
-        | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"},
+        | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"}
+        | ACTION_FEATURES.difference(["continue-condition"]),
         never_inside=capabilities.NEVER_INSIDE,
         options={**capabilities.OPTIONS, "storage": (*["text"] * 9, "rewritten")},
         recorded=capabilities.RECORDED,
+        intended={"continue-condition": "A condition compares two values and runs no code, so it cannot fail."},
     )
 
     def __init__(self, faults: Sequence[str] = ()) -> None:
@@ -96,9 +99,18 @@ def _load(workflow: Workflow, options: Options) -> _Loaded:
 class _Account:
     """What a host of the engine stores for one run: the chat, and the usage that each request was billed for."""
 
-    chat: engine.Chat | str
+    stored: engine.StoredChat
     points: float = 0
     seconds: float = 0
+
+    @classmethod
+    def parse(cls, text: str) -> "_Account":
+        points, seconds, chat, *unfinished = text.split("\t")
+        stored = engine.StoredChat(chat)
+        if unfinished:
+            answers, results = json.loads(unfinished[0])
+            stored.journal = engine.Journal(answers, [engine.Result(*result) for result in results])
+        return cls(stored, float(points), float(seconds))
 
 
 class _ReferenceSession(Session):
@@ -113,53 +125,90 @@ class _ReferenceSession(Session):
         self._engine = engine.Engine(
             loaded.program, kinds={"task": task, "fail": _fail}, clock=probe.clock, limits=LIMITS, seams=seams
         )
+        self._probe = probe
+        self._store = engine.ChatStore(self._engine, probe.write, probe.blocked)
         self._accounts: dict[str, _Account] = {}
         for line in saved.split("\n") if saved else ():
-            run, points, seconds, chat = line.split("\t", 3)
-            self._accounts[run] = _Account(chat, float(points), float(seconds))
+            run, account = line.split("\t", 1)
+            self._accounts[run] = _Account.parse(account)
 
     def start(self, run: str) -> Outcome:
         with engine_errors():
             chat = self._engine.chat()
             turn = chat.send()
-        self._accounts[run] = _Account(chat, turn.points, turn.seconds)
+        self._accounts[run] = _Account(engine.StoredChat(chat), turn.points, turn.seconds)
         return _outcome(turn)
 
     def resume(self, run: str, answers: Sequence[Answer]) -> Outcome:
-        account, selects = self._accounts[run], self._compiled.selects
-        texts = {answer.id or "": message(answer.value, select=answer.step in selects) for answer in answers}
-        with engine_errors():
-            chat = self._chat(account)
-            try:
-                turn = chat.send(texts[""]) if "" in texts else chat.answer(texts)
-            except engine.AnswerError as refusal:
-                return Outcome("refused", _pending(chat.pending), error=str(refusal))
-        account.points += turn.points
-        account.seconds += turn.seconds
-        return _outcome(turn)
+        return self._request(run, lambda stored: self._store.answer(stored, self._texts(answers)))
+
+    def recover(self, run: str) -> Outcome:
+        return self._request(run, self._store.finish)
+
+    retry = recover
+
+    def overlap(self, run: str, first: Sequence[Answer], second: Sequence[Answer]) -> Overlapped:
+        ends = self._probe.overlap(lambda: self.resume(run, first), lambda: self.resume(run, second))
+        failed = next((end for end in ends if end.status == "failed"), None)
+        return Overlapped(*ends, failed or self._standing(run))
+
+    def bookmark(self, run: str) -> str:
+        return self._text(self._accounts[run])
+
+    def resume_from(self, run: str, bookmark: str, answers: Sequence[Answer], fork: bool) -> Outcome:
+        old, account, texts = _Account.parse(bookmark), self._accounts[run], self._texts(answers)
+        if fork:
+            account.points, account.seconds = old.points, old.seconds
+        return self._request(
+            run, lambda stored: self._store.answer_from(stored, str(old.stored.chat), texts, fork=fork)
+        )
+
+    def amend(self, run: str, variable: str, value: Json) -> Outcome:
+        return self._request(run, lambda stored: self._store.amend(stored, {variable: value}))
 
     def save(self) -> str:
-        lines = []
-        for run, account in self._accounts.items():
-            with engine_errors():
-                chat = account.chat if isinstance(account.chat, str) else account.chat.save()
-            if self._rewrites:  # as a database's JSON column does
-                chat = json.dumps(json.loads(chat), sort_keys=True)
-            lines.append(f"{run}\t{account.points}\t{account.seconds}\t{chat}")
-        return "\n".join(lines)
+        return "\n".join([f"{run}\t{self._text(account)}" for run, account in self._accounts.items()])
 
     def record(self, run: str) -> Record:
         account = self._accounts[run]
         with engine_errors():
-            tree = self._chat(account).detail()
+            tree = self._store.chat(account.stored).detail()
         detail = DetailReader(tree, self._compiled.attempts)
         recorded = Total((), sum([row.points for row in tree]), sum([row.seconds for row in tree]))
         return Record(detail.entries, [*detail.totals, recorded, Total((), account.points, account.seconds)])
 
-    def _chat(self, account: _Account) -> engine.Chat:
-        if isinstance(account.chat, str):
-            account.chat = self._engine.restore(account.chat)
-        return account.chat
+    def _texts(self, answers: Sequence[Answer]) -> dict[str, str]:
+        selects = self._compiled.selects
+        return {answer.id or "": message(answer.value, select=answer.step in selects) for answer in answers}
+
+    def _request(self, run: str, call: Callable[[engine.StoredChat], engine.Turn | None]) -> Outcome:
+        account = self._accounts[run]
+        with engine_errors():
+            try:
+                turn = call(account.stored)
+            except engine.AnswerError as refusal:
+                return Outcome("refused", self._standing(run).pending, error=str(refusal))
+            except StepFailed as failure:
+                return Outcome("failed", error=str(failure))
+        if turn is None:
+            return self._standing(run)
+        account.points += turn.points
+        account.seconds += turn.seconds
+        return _outcome(turn)
+
+    def _standing(self, run: str) -> Outcome:
+        with engine_errors():
+            pending = self._store.chat(self._accounts[run].stored).pending
+        return Outcome("paused" if pending else "done", _pending(pending))
+
+    def _text(self, account: _Account) -> str:
+        stored = account.stored
+        with engine_errors():
+            chat = stored.chat if isinstance(stored.chat, str) else stored.chat.save()
+        if self._rewrites:  # as a database's JSON column does
+            chat = json.dumps(json.loads(chat), sort_keys=True)
+        journal = f"\t{json.dumps([stored.journal.answers, stored.journal.results])}" if stored.journal else ""
+        return f"{account.points}\t{account.seconds}\t{chat}{journal}"
 
 
 def _fail(node: engine.Node, inputs: dict[str, Any]) -> tuple[dict[str, Any], float]:

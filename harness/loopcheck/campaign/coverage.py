@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from typing import Final
 
 from loopcheck.contract.messages import Outcome
+from loopcheck.execution.history import Turn
 from loopcheck.invariants import Evidence
 from loopcheck.invariants.exercise import EXERCISES
-from loopcheck_strategies.capabilities import Capabilities, Feature
+from loopcheck_strategies.actions import AmendVariable, AnswerOldSave, CrashRequest
+from loopcheck_strategies.capabilities import ACTION_FEATURES, Capabilities, Feature
 from loopcheck_strategies.oracle import Lane
 from loopcheck_strategies.values import VALUE_CLASSES, value_class
 from loopcheck_strategies.workflow import Block, ForEach, Workflow
@@ -64,6 +66,10 @@ class Coverage:
         counts: dict[tuple[int, str, Lane], int] = {}
         for turn in evidence.history.turns:
             request = turn.request
+            if request.action and _took_place(turn):
+                events[f"action {request.action.needs}"] += 1
+            if request.stray == "abandoned" or (request.sequel and isinstance(request.action, CrashRequest)):
+                continue
             if request.stray:
                 events["stray_answers"] += 1
                 continue
@@ -107,9 +113,13 @@ class Coverage:
     def table(self, capabilities: Capabilities) -> dict[str, dict[str, int]]:
         """For each dimension, the count of every value that this engine could reach."""
         counts = {dimension: self.by(dimension) for dimension in DIMENSIONS}
-        return {
+        table = {
             name: {value: counts[name][value] for value in values} for name, values in _reachable(capabilities).items()
         }
+        actions: dict[str, int] = {
+            name: self.events[f"action {name}"] for name in sorted(capabilities.features & ACTION_FEATURES)
+        }
+        return table | {"action": actions} if actions else table
 
     def gaps(self, capabilities: Capabilities) -> list[str]:
         """Values that were never reached, then pairs of reached values that never met."""
@@ -124,6 +134,14 @@ class Coverage:
             for other in filter(table[second].get, table[second]):
                 if (one, other) not in met:
                     yield f"{first}={one} with {second}={other}"
+
+
+def _took_place(turn: Turn) -> bool:
+    """True of one turn of each action of docs/actions.md, unless it found no occasion."""
+    action = turn.request.action
+    if isinstance(action, AnswerOldSave):
+        return turn.request.sequel
+    return bool(turn.struck or (turn.rivals and turn.tasks)) or isinstance(action, AmendVariable)
 
 
 def _reachable(capabilities: Capabilities) -> dict[str, tuple[str, ...]]:

@@ -7,13 +7,14 @@ from typing import Annotated, Final, NamedTuple
 
 from pydantic import Field, InstanceOf, StrictBool, StrictStr
 
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
+from loopcheck.errors import AdapterError, EngineCrash, EngineHang, StepFailed, UsageError
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.declared import Count
+from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
 
 DEFAULT_TIMEOUT: Final = 30.0
@@ -52,6 +53,30 @@ class Session(ABC):
         """
         raise AdapterError("the adapter declares a record but its session has no record()")
 
+    def recover(self, run: str) -> Outcome:
+        """With `crash`: on a new engine object, do what the engine's docs say for a run whose process died."""
+        raise AdapterError("the adapter declares 'crash' but its session has no recover()")
+
+    def retry(self, run: str) -> Outcome:
+        """With `continue` or `continue-condition`: go on with a run that has failed, from the step that failed."""
+        raise AdapterError("the adapter declares that a failed run can continue, but its session has no retry()")
+
+    def overlap(self, run: str, first: Sequence[Answer], second: Sequence[Answer]) -> Overlapped:
+        """With `overlap-same` or `overlap-sibling`: send `second` while the request of `first` is in its first task."""
+        raise AdapterError("the adapter declares overlapping requests, but its session has no overlap()")
+
+    def bookmark(self, run: str) -> str:
+        """With `old-save-forks` or `old-save-refused`: what names the run's present pause, also after a restore."""
+        raise AdapterError("the adapter declares what an old save does, but its session has no bookmark()")
+
+    def resume_from(self, run: str, bookmark: str, answers: Sequence[Answer], fork: bool) -> Outcome:
+        """Answer at an earlier pause. With `fork`, `run` names the new branch from now on."""
+        raise AdapterError("the adapter declares what an old save does, but its session has no resume_from()")
+
+    def amend(self, run: str, variable: str, value: Json) -> Outcome:
+        """With `amend`: set a variable of a paused run, and list its open asks."""
+        raise AdapterError("the adapter declares 'amend' but its session has no amend()")
+
     def close(self) -> None:  # noqa: B027
         """Called once for every session, also after a crash and, perhaps from another thread, after a hang."""
 
@@ -87,5 +112,7 @@ class engine_errors:
         pass
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: TracebackType | None) -> None:
-        if error is not None and not isinstance(error, EngineCrash | EngineHang | UsageError | KeyboardInterrupt):
+        if error is not None and not isinstance(
+            error, EngineCrash | EngineHang | StepFailed | UsageError | KeyboardInterrupt
+        ):
             raise EngineCrash.from_exception(error) from error

@@ -44,6 +44,21 @@ class Ran(_AboutRun):
 
 
 @dataclass(frozen=True)
+class RanWithin(_AboutRun):
+    """Where work may rightly be done again: the task has run `least` to `most` times, each seeing one of `saw`.
+
+    If `complete`, it has seen every one of them.
+    """
+
+    kind: Literal["ran-within"] = field(default="ran-within", kw_only=True)
+    task: Place
+    least: int
+    most: int
+    saw: tuple[list[Json], ...]
+    complete: bool
+
+
+@dataclass(frozen=True)
 class Waits(_AboutRun):
     """The run is paused and lists some ask. Apart from those in `perhaps`, it lists just `asks`, in any order."""
 
@@ -139,6 +154,18 @@ class Counts(_AboutRun):
 
 
 Claim: TypeAlias = Annotated[
-    Saw | Ran | Waits | Ended | DistinctIds | KeepsId | Unchanged | Survives | Replied | Recorded | Totals | Counts,
+    Saw
+    | Ran
+    | RanWithin
+    | Waits
+    | Ended
+    | DistinctIds
+    | KeepsId
+    | Unchanged
+    | Survives
+    | Replied
+    | Recorded
+    | Totals
+    | Counts,
     Field(discriminator="kind"),
 ]

@@ -42,6 +42,15 @@ class Outcome:
     error: str | None = None
 
 
+@dataclass(slots=True)
+class Overlapped:
+    """How two overlapping requests ended, and where the engine says that the run stands once both have."""
+
+    first: Outcome
+    second: Outcome
+    after: Outcome
+
+
 class Entry(NamedTuple):
     """One executed step in the engine's own record."""
 

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from loopcheck.contract.claims import Claim
-from loopcheck.contract.conversation import Action
+from loopcheck.contract.conversation import Action, PlainAction
 from loopcheck.contract.messages import Record
 from loopcheck.contract.requests import Request
+from loopcheck.errors import UsageError
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected
 from loopcheck_strategies.workflow import Workflow
@@ -31,3 +32,10 @@ class Reproduction:
     """What to assert after the last call."""
     sentence: str
     """What should have happened, and what did. It needs escaping too."""
+
+    def plain_conversation(self) -> list[PlainAction]:
+        """For an exporter that knows no other calls. The error makes loopcheck write a pytest file instead."""
+        for action in self.conversation:
+            if not isinstance(action, PlainAction):
+                raise UsageError(f"this adapter cannot export the action {action.kind!r}")
+        return [action for action in self.conversation if isinstance(action, PlainAction)]

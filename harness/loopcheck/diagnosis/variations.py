@@ -27,12 +27,14 @@ from loopcheck_strategies.workflow import (
 
 
 def control(drawn: Drawn, *, fixed_outputs: bool) -> Drawn:
-    """The case without pauses: each ask becomes a free task that yields its answer."""
+    """The case without pauses: each ask becomes a free task that yields its answer, and each amendment a `set`."""
     script = drawn.case.script
+    names = _free_names("amendment", drawn.case.workflow)
 
     def answer_on_the_spot(step: Step) -> Block:
         if isinstance(step, Ask):
-            return (Task(step.id, output=Const(script.answer(step, 0)), points=0),)
+            sets = (Set(next(names), one.variable, Const(one.value)) for one in script.amendments if one.ask == step.id)
+            return (*sets, Task(step.id, output=Const(script.answer(step, 0)), points=0))
         return step.body if isinstance(step, Interview) else (step,)
 
     case = Case(rewrite(drawn.case.workflow, answer_on_the_spot), Script({}, (), script.second_run, script.options))
@@ -41,6 +43,11 @@ def control(drawn: Drawn, *, fixed_outputs: bool) -> Drawn:
     # The probe hands a task the oracle's output, so each stand-in yields the answer of its own occurrence.
     tasks = {step.id: step for step in case.workflow.steps() if isinstance(step, Task)}
     return Drawn(case, [_with_steps(expected, tasks) for expected in drawn.expected])
+
+
+def _free_names(word: str, workflow: Workflow) -> Iterator[str]:
+    taken = {step.id for step in workflow.steps()}
+    yield from (name for number in itertools.count(1) if (name := f"{word}{number}") not in taken)
 
 
 def _with_steps(expected: Expected, tasks: dict[str, Task]) -> Expected:
@@ -64,7 +71,7 @@ def alone(drawn: Drawn, run: int) -> Iterator[Drawn]:
         answers[ask.step.id] = (*answers.get(ask.step.id, ()), ask.output)
     script = replace(drawn.case.script, answers=answers, second_run=False)
     yield Drawn.of(Case(drawn.case.workflow, script))
-    if RestoreEngine() in script.actions:
+    if any(action.kind in ("restore", "crash") for action in script.actions):
         moves = tuple(tuple(cold for action in move for cold in (RestoreEngine(), action)) for move in script.moves)
         yield Drawn.of(Case(drawn.case.workflow, replace(script, moves=moves)))
 
@@ -75,8 +82,7 @@ def witnessed(case: Case) -> Case | None:
     A lost value then shows as such, and not as the wrong turn that follows from it; a rerun shows as such, and not as
     a second reply. None if there is no such step.
     """
-    taken = {step.id for step in case.workflow.steps()}
-    names = (name for number in itertools.count(1) if (name := f"witness{number}") not in taken)
+    names = _free_names("witness", case.workflow)
 
     def witness(*refs: object) -> Block:
         reads = tuple(ref for ref in refs if isinstance(ref, Ref))
@@ -92,4 +98,4 @@ def witnessed(case: Case) -> Case | None:
         return (step,) if isinstance(step, Task) else (*witness(*step.refs), step)
 
     workflow = rewrite(case.workflow, watch)
-    return Case(workflow, case.script) if workflow.size > len(taken) else None
+    return Case(workflow, case.script) if workflow.size > case.workflow.size else None

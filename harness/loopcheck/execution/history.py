@@ -5,7 +5,8 @@ from typing import Literal
 
 from loopcheck.contract.messages import Outcome, Record
 from loopcheck.contract.probe import TaskRun
-from loopcheck.contract.requests import Request
+from loopcheck.contract.requests import Delivery, Request
+from loopcheck_strategies.actions import CrashRequest
 
 
 @dataclass(slots=True)
@@ -19,10 +20,22 @@ class Breakdown:
 
 
 @dataclass(slots=True)
+class Rival:
+    """One of two overlapping requests."""
+
+    delivery: Delivery
+    outcome: Outcome
+
+
+@dataclass(slots=True)
 class Turn:
     request: Request
     tasks: list[TaskRun]
     outcome: Outcome | Breakdown
+    struck: str | None = None
+    """The step or the write at which the script's crash or failure ended the request. That step is not in `tasks`."""
+    rivals: tuple[Rival, ...] = ()
+    """Two overlapping requests share a turn. Its deliveries are the accepted ones, and its outcome is after both."""
 
 
 @dataclass(slots=True)
@@ -41,8 +54,13 @@ class History:
             for turn in self.turns
             if isinstance(turn.outcome, Outcome)
             and turn.outcome.status in ("done", "failed")
-            and not turn.request.stray
+            and not (turn.request.stray or turn.struck)
         }
+
+    def died_in(self, run: int) -> bool:
+        """Whether a scripted crash struck the run, so that the replies of that request reached nobody."""
+        requests = (turn.request for turn in self.turns if turn.struck)
+        return any(request.run == run and isinstance(request.action, CrashRequest) for request in requests)
 
     @property
     def stalled(self) -> bool:

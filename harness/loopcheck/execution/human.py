@@ -22,6 +22,8 @@ class Human:
         """The answers of each request, leaving out stray ones."""
         self.counts: dict[tuple[str, Lane], int] = {}
         """How often each ask has been answered."""
+        self.wants_restore = False
+        """Whether the next request is to go to a new engine object."""
         self._asks = asks
 
     def choose(self, action: AnswerAsk) -> Sequence[Pending]:
@@ -36,6 +38,27 @@ class Human:
         self.counts[ask.step, ask.lane] = self.counts.get((ask.step, ask.lane), 0) + 1
         value = occurrence.output if occurrence else self.any_answer(ask.step, f"{ask.step}#extra")
         return Delivery(ask.step, ask.lane, value, ask.id)
+
+    def take_back(self, lost: Sequence[Delivery]) -> None:
+        """These answers of the last request were not taken."""
+        for sent in lost:
+            self.counts[sent.step, sent.lane] -= 1
+        if kept := tuple(sent for sent in self.answered.pop() if all(sent is not one for one in lost)):
+            self.answered.append(kept)
+
+    def due_asks(self) -> list[Occurrence]:
+        """The asks that the oracle has open, given the answers so far."""
+        by_place = self.expected.by_place
+        answered = {ask.order for place, count in self.counts.items() for ask in by_place.get(place, ())[:count]}
+        waiting: set[int] = set()
+        due = []
+        for occurrence in self.expected.occurrences:
+            if not waiting.isdisjoint(occurrence.after):
+                waiting.add(occurrence.order)
+            elif occurrence.step.kind == "ask" and occurrence.order not in answered:
+                waiting.add(occurrence.order)
+                due.append(occurrence)
+        return due
 
     def any_answer(self, step: str, text: str) -> Json:
         options = self._asks[step].options

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from loopcheck.contract.probe import TaskRun
 from loopcheck.errors import EngineHang
 from loopcheck_strategies.oracle import Expected, Lane
-from loopcheck_strategies.values import Json
+from loopcheck_strategies.values import Json, same
 from loopcheck_strategies.workflow import Const, Task
 
 
@@ -16,6 +16,8 @@ class Performer:
         self.misuse: str | None = None
         """How the adapter misused the probe. It is not raised, since the engine might catch it."""
         self.tasks_left = 200 + 50 * sum([len(one.occurrences) for one in expected])
+        self.may_repeat = False
+        """Whether work may rightly have been done twice, so that counting no longer tells a task's occurrence."""
         self._tasks = tasks
         self._expected = expected
         self._counts: dict[tuple[int, str, Lane], int] = {}
@@ -33,5 +35,9 @@ class Performer:
         count = self._counts.get((self.run, step, lane), 0)
         self._counts[self.run, step, lane] = count + 1
         if occurrences := self._expected[self.run].by_place.get((step, lane)):
+            if self.may_repeat and task.output in task.reads:
+                passed_on = saw[task.reads.index(task.output)]
+                if fitting := [one for one in occurrences if same(passed_on, one.output)]:
+                    return fitting[0].output, task.points
             return occurrences[count % len(occurrences)].output, task.points
         return task.output.value if isinstance(task.output, Const) else "unexpected", task.points

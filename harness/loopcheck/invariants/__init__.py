@@ -34,7 +34,7 @@ BUILT_IN: Final = (
     Invariant(
         "answer-once",
         "a repeated or late answer is refused or changes nothing",
-        needs_any=frozenset({"resend", "ambiguous"}),
+        needs_any=frozenset({"resend", "ambiguous", "old-save-refused"}),
     ),
     Invariant(
         "run-isolation",

@@ -9,7 +9,7 @@ from loopcheck.contract.messages import Entry, Outcome, Record, Total
 from loopcheck.execution.history import Breakdown
 from loopcheck.invariants.model import MAX_OF_A_KIND, Evidence, Violation
 from loopcheck.invariants.wording import brief, times, where
-from loopcheck_strategies.capabilities import RecordedKind
+from loopcheck_strategies.capabilities import ACTION_FEATURES, RecordedKind
 from loopcheck_strategies.oracle import Expected, Path
 
 _TOLERANCE: Final = 0.05  # engines round seconds, while all true figures are whole numbers
@@ -36,7 +36,10 @@ def check_accounts(evidence: Evidence, run: int) -> Iterator[Violation]:
     yield from _check_replies(evidence, run)
     if isinstance(record, Record):
         yield from _check_totals(record.totals, expected)
-        if isinstance(control, Record):
+        # An engine's own figures may rightly count a recovery, a fork or an amendment.
+        if isinstance(control, Record) and ACTION_FEATURES.isdisjoint(
+            one.needs for one in evidence.case.script.actions
+        ):
             yield from _check_counters(record.counters, control.counters)
 
 
@@ -93,14 +96,16 @@ def _check_replies(evidence: Evidence, run: int) -> Iterator[Violation]:
     sent = [
         reply
         for turn in evidence.history.turns
-        if turn.request.run == run and isinstance(turn.outcome, Outcome)
+        if turn.request.run == run and isinstance(turn.outcome, Outcome) and turn.request.stray != "abandoned"
         for reply in turn.outcome.replies
     ]
     wanted = evidence.expected[run].replies
     if sent == wanted:
         return
+    may_be_lost = evidence.history.died_in(run)
     for reply in dict.fromkeys(wanted + sent):
-        if (count := sent.count(reply)) != (due := wanted.count(reply)):
+        count, due = sent.count(reply), wanted.count(reply)
+        if count > due or (count < due and not may_be_lost):
             sentence = f"The user should have got {reply} {times(due)}, but got it {times(count)}."
             yield Violation("no-double-count", "reply-lost" if count < due else "reply-extra", sentence, "reply", reply)
             return

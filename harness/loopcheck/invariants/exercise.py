@@ -40,7 +40,7 @@ EXERCISES: Final = {
     ),
     "no-double-count": Exercise(_counts_something, "no run that paused gave a reply or a total"),
     "answer-once": Exercise(
-        lambda evidence: any(turn.request.stray for turn in evidence.history.turns),
+        lambda evidence: any(turn.request.stray not in (None, "abandoned") for turn in evidence.history.turns),
         "no repeated or late answer was sent",
     ),
     "run-isolation": Exercise(_has_neighbours, "no case had a second run or a pause in a concurrent loop"),

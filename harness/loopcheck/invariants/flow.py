@@ -5,12 +5,28 @@ from typing import NoReturn, TypeAlias, assert_never
 
 from loopcheck.contract.messages import Outcome, Pending, distinct
 from loopcheck.contract.probe import TaskRun
+from loopcheck.contract.requests import Delivery
+from loopcheck.execution.actions.crash import asked_again
 from loopcheck.execution.history import Breakdown, History, Turn
+from loopcheck.invariants.amend import check_amendment
+from loopcheck.invariants.crash import WorkUnderWay, lost_with
+from loopcheck.invariants.failure import perhaps_cancelled
 from loopcheck.invariants.model import MAX_OF_A_KIND, Evidence, Violation
+from loopcheck.invariants.old_save import check_stale
+from loopcheck.invariants.overlap import check_overlap
 from loopcheck.invariants.stray import check_stray
 from loopcheck.invariants.values import wrong_value
 from loopcheck.invariants.wording import brief, name, times
-from loopcheck_strategies.actions import AnswerAsk, RestoreEngine, SendStray
+from loopcheck_strategies.actions import (
+    AmendVariable,
+    AnswerAsk,
+    AnswerOldSave,
+    CrashRequest,
+    FailOnce,
+    OverlapAnswers,
+    RestoreEngine,
+    SendStray,
+)
 from loopcheck_strategies.oracle import Lane, Occurrence
 from loopcheck_strategies.values import MISSING, same
 
@@ -64,6 +80,10 @@ class _Follower:
         self.open: dict[Place, tuple[str | None, Occurrence]] = {}
         self.answered: dict[str | None, Occurrence] = {}
         self.last = Outcome("paused")
+        self.workflow = evidence.case.workflow
+        self.under_way = WorkUnderWay(one_number_type="two-number-types" not in self.features)
+        self.in_doubt: list[tuple[Delivery, Occurrence]] = []
+        """The answers of a request that died."""
         self.lister = "honest-pending" if "pending-view" in self.features else "asked-once"
 
     def follow(self, turn: Turn) -> None:
@@ -73,22 +93,83 @@ class _Follower:
             case None | AnswerAsk() | RestoreEngine():
                 self.go_on(turn)
             case SendStray():
-                if violation := check_stray(action, turn, self.last):
-                    self.stop_at(violation)
+                self.uphold(check_stray(action, turn, self.last))
+            case CrashRequest():
+                self.crash(turn)
+            case FailOnce():
+                if turn.struck:
+                    cancelled = perhaps_cancelled(self.work(turn), self.workflow)
+                    self.under_way.tasks += cancelled
+                else:
+                    self.go_on(turn)
+            case OverlapAnswers():
+                self.uphold(check_overlap(turn))
+                self.go_on(turn)
+            case AnswerOldSave():
+                self.old_save(turn)
+            case AmendVariable():
+                self.uphold(check_amendment(action, turn))
+                self.open.clear()
+                self.go_on(turn)
             case _:
                 assert_never(action)
 
-    def go_on(self, turn: Turn) -> None:
+    def uphold(self, violation: Violation | None) -> None:
+        if violation:
+            self.stop_at(violation)
+
+    def old_save(self, turn: Turn) -> None:
+        if turn.request.stray == "stale":
+            self.uphold(check_stale(turn, self.last))
+        elif not turn.request.stray:
+            self.go_on(turn)
+        elif isinstance(turn.outcome, Breakdown):
+            self.breakdown(turn.outcome)
+
+    def crash(self, turn: Turn) -> None:
+        if turn.struck:
+            self.in_doubt = [(sent, self.open[sent.step, sent.lane][1]) for sent in turn.request.deliveries]
+            ran = self.work(turn)
+            self.under_way.tasks += ran
+            return
+        in_doubt, self.in_doubt = self.in_doubt, []
+        if in_doubt and isinstance(turn.outcome, Outcome):
+            self.reopen(
+                [(sent, ask) for sent, ask in in_doubt if asked_again([sent], turn.outcome.pending, self.features)]
+            )
+        self.go_on(turn)
+
+    def reopen(self, answers: Sequence[tuple[Delivery, Occurrence]]) -> None:
+        lost = lost_with([ask for _, ask in answers], self.expected)
+        for order in lost:
+            if self.finished[order]:
+                occurrence, self.finished[order] = self.expected.occurrences[order], False
+                self.counts[occurrence.step.id, occurrence.lane] -= 1
+        self.under_way.tasks = [task for task in self.under_way.tasks if task.order not in lost]
+        for sent, _ in answers:
+            self.answered.pop(sent.id, None)
+
+    def work(self, turn: Turn) -> list[Occurrence]:
+        """Take the turn's answers and follow its tasks. Gives what those tasks were."""
         for delivery in turn.request.deliveries:
             ask = self.answered[delivery.id] = self.open.pop((delivery.step, delivery.lane))[1]
             self.finish(ask)
-        for task in turn.tasks:
-            self.task(task)
+        under_way = self.under_way
+        return [
+            (under_way.tasks and under_way.repeated_by(task, self.due((task.step, task.lane)))) or self.task(task)
+            for task in turn.tasks
+        ]
+
+    def go_on(self, turn: Turn) -> None:
+        self.work(turn)
         outcome = turn.outcome
         if isinstance(outcome, Breakdown):
             self.breakdown(outcome)
         if outcome.status == "paused":
             self.pause(outcome.pending, turn)
+        elif outcome.status == "refused" and turn.request.sequel and not turn.request.deliveries:
+            sentence = f"The run should have been able to go on, but that was refused: {brief(outcome.error)}"
+            self.derail("right-ending", "recovery-refused", sentence, error=outcome.error or "")
         elif outcome.status == "refused":
             step = turn.request.deliveries[0].step if turn.request.deliveries else None
             sentence = f"The answer to {step} should have been accepted, but was refused: {brief(outcome.error)}"
@@ -124,7 +205,7 @@ class _Follower:
                 return None
         return occurrence
 
-    def task(self, task: TaskRun) -> None:
+    def task(self, task: TaskRun) -> Occurrence:
         place = (task.step, task.lane)
         occurrence = self.due(place) or self.out_of_turn(place)
         one_number_type = "two-number-types" not in self.features
@@ -140,10 +221,12 @@ class _Follower:
                 violation.turn, violation.run = self.turn, self.run
                 self.violations.append(violation)
         self.finish(occurrence)
+        return occurrence
 
     def surplus(self, place: Place) -> int:
         """How many times more than it should the step ran, or was answered, in the whole history."""
         turns = [turn for turn in self.history.turns if turn.request.run == self.run and not turn.request.stray]
+        turns = [turn for turn in turns if not (turn.struck and isinstance(turn.request.action, CrashRequest))]
         ran = sum((task.step, task.lane) == place for turn in turns for task in turn.tasks)
         ran += sum((sent.step, sent.lane) == place for turn in turns for sent in turn.request.deliveries)
         if isinstance(last := turns[-1].outcome, Outcome):

@@ -10,15 +10,21 @@ from loopcheck_strategies.actions import SendStray
 from loopcheck_strategies.oracle import Lane
 
 
-def check_stray(action: SendStray, turn: Turn, before: Outcome) -> Violation | None:
-    outcome, step = turn.outcome, turn.request.deliveries[0].step
+def effect_of(turn: Turn, before: Outcome) -> str | None:
+    """What a request did, if it was neither cleanly refused nor ignored."""
+    outcome = turn.outcome
     if isinstance(outcome, Breakdown):
-        effect = f"the engine broke down: {brief(outcome.message)}"
-    elif turn.tasks or outcome.replies:
-        effect = f"{turn.tasks[0].step if turn.tasks else outcome.replies[0]} ran"
-    elif outcome.status != "refused" and _state(outcome) != _state(before):
-        effect = _change(before, outcome)
-    else:
+        return f"the engine broke down: {brief(outcome.message)}"
+    if turn.tasks or outcome.replies:
+        return f"{turn.tasks[0].step if turn.tasks else outcome.replies[0]} ran"
+    if outcome.status != "refused" and _state(outcome) != _state(before):
+        return _change(before, outcome)
+    return None
+
+
+def check_stray(action: SendStray, turn: Turn, before: Outcome) -> Violation | None:
+    effect, step = effect_of(turn, before), turn.request.deliveries[0].step
+    if effect is None:
         return None
     if action.how == "ambiguous":
         symptom, what = "ambiguous-answer-taken", "A bare answer to several open asks"

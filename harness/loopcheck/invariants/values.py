@@ -1,5 +1,6 @@
 """Names the way in which a task saw a wrong value."""
 
+from loopcheck.execution.actions.old_save import OTHER_ANSWER
 from loopcheck.execution.actions.stray import STRAY_ANSWER
 from loopcheck.invariants.differences import first_difference
 from loopcheck.invariants.model import Violation
@@ -20,6 +21,8 @@ def wrong_value(expected: Expected, occurrence: Occurrence, slot: int, got: Seen
         sibling = next((other for other in _siblings(expected, occurrence) if same(other.saw[slot], got)), None)
         if got == STRAY_ANSWER:
             invariant, symptom, origin = "answer-once", "stray-answer-used", ", which was sent when it was not wanted"
+        elif got == OTHER_ANSWER:
+            invariant, symptom, origin = "asked-once", "other-branch-answer", ", which another branch of the run got"
         elif answered and any(ask.step.id == ref.name for ask in expected.asks):
             invariant, symptom, origin = "asked-once", "wrong-answer", f", the answer to {name(answered)}"
         elif sibling:

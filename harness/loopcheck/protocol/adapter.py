@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Final
 
 from loopcheck.contract.adapter import COLD_PROCESS, Adapter, Export, Session
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import AdapterError, EngineCrash
@@ -15,6 +15,7 @@ from loopcheck.protocol.client import Client
 from loopcheck.protocol.pool import Pool
 from loopcheck.protocol.reproduction import LATER_FIELDS, flatten
 from loopcheck_strategies.case import Options
+from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
 
 # Repeats are weights. Starting a process costs as much as hundreds of cases, so "new" is rare.
@@ -92,6 +93,25 @@ class _ProcessSession(Session):
     def resume(self, run: str, answers: Sequence[Answer]) -> Outcome:
         return self._outcome(wire.Resume(run, list(answers), self._probe.seconds))
 
+    def recover(self, run: str) -> Outcome:
+        return self._outcome(wire.GoOn("recover", run, self._probe.seconds))
+
+    def retry(self, run: str) -> Outcome:
+        return self._outcome(wire.GoOn("retry", run, self._probe.seconds))
+
+    def overlap(self, run: str, first: Sequence[Answer], second: Sequence[Answer]) -> Overlapped:
+        request = wire.Overlap(run, list(first), list(second), self._probe.seconds)
+        return self._client.request(request, wire.OverlappedReply)
+
+    def bookmark(self, run: str) -> str:
+        return self._client.request(wire.Bookmark(run), wire.Saved).text
+
+    def resume_from(self, run: str, bookmark: str, answers: Sequence[Answer], fork: bool) -> Outcome:
+        return self._outcome(wire.ResumeFrom(run, bookmark, list(answers), fork, self._probe.seconds))
+
+    def amend(self, run: str, variable: str, value: Json) -> Outcome:
+        return self._outcome(wire.Amend(run, variable, value, self._probe.seconds))
+
     def save(self) -> str:
         return self._client.request(wire.Save(), wire.Saved).text
 
@@ -108,6 +128,6 @@ class _ProcessSession(Session):
         finally:
             self._pool.give_back(self._client)
 
-    def _outcome(self, request: wire.Start | wire.Resume) -> Outcome:
+    def _outcome(self, request: wire.RunRequest) -> Outcome:
         reply = self._client.request(request, wire.OutcomeReply)
         return Outcome(reply.status, reply.pending, reply.replies, reply.error)

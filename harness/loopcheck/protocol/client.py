@@ -9,7 +9,7 @@ from typing import Final, TypeAlias, TypeVar
 from pydantic import ValidationError
 
 from loopcheck.contract.probe import Probe
-from loopcheck.errors import AdapterError, EngineCrash
+from loopcheck.errors import AdapterError, EngineCrash, ProcessDied, StepFailed
 from loopcheck.protocol import messages as wire
 from loopcheck.protocol.child import Child
 from loopcheck.protocol.quoting import explain, quote
@@ -74,9 +74,8 @@ class Client:
                 reply = wire.FROM_ENGINE.validate_json(line)
             except ValidationError as error:
                 raise EngineCrash(f"ProtocolError: {explain(line, error)}") from None
-            if isinstance(reply, wire.TaskReport) and self.probe:
-                output = self.probe.task(reply.step, [wire.from_read(read) for read in reply.saw], reply.lane)
-                self.child.send(wire.TO_ENGINE.dump_json(wire.Output(output, self.probe.seconds)))
+            if isinstance(reply, wire.TaskReport | wire.Reached) and self.probe:
+                self.child.send(wire.TO_ENGINE.dump_json(_tell(self.probe, reply)))
             elif isinstance(reply, wire.Wait) and self.probe:
                 self.probe.grant(reply.seconds)
                 deadline += reply.seconds
@@ -90,3 +89,17 @@ class Client:
                 raise AdapterError(
                     f"{self._command!r} speaks protocol {version!r}, but this loopcheck speaks protocol {wire.PROTOCOL}"
                 )
+
+
+def _tell(probe: Probe, report: wire.TaskReport | wire.Reached) -> wire.Output | wire.Strike:
+    output = None
+    try:
+        if isinstance(report, wire.TaskReport):
+            output = probe.task(report.step, [wire.from_read(read) for read in report.saw], report.lane)
+        elif report.type == "write":
+            probe.write()
+        else:
+            probe.condition(report.step)
+    except (ProcessDied, StepFailed) as blow:
+        return wire.Strike("died" if isinstance(blow, ProcessDied) else "failed", str(blow))
+    return wire.Output(output, probe.seconds)

@@ -8,7 +8,7 @@ from typing import Annotated, Final, Literal, NotRequired, TypeAlias
 from pydantic import ConfigDict, Field, TypeAdapter
 from typing_extensions import TypedDict
 
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record
 from loopcheck.contract.seen import Foreign
 from loopcheck.protocol.reproduction import FlatReproduction
 from loopcheck.text import printable
@@ -59,6 +59,57 @@ class Resume:
 
 
 @dataclass(slots=True)
+class GoOn:
+    """`recover` a run whose process died, or `retry` one from the step that failed. The reply is `outcome`."""
+
+    type: Literal["recover", "retry"]
+    run: str
+    clock: float
+
+
+@dataclass(slots=True)
+class Overlap:
+    """Deliver `second` while the request of `first` is held in its first task. The reply is `overlapped`."""
+
+    type: Literal["overlap"] = field(default="overlap", kw_only=True)
+    run: str
+    first: list[Answer]
+    second: list[Answer]
+    clock: float
+
+
+@dataclass(slots=True)
+class Bookmark:
+    """Name the run's present pause. The reply is `saved`."""
+
+    type: Literal["bookmark"] = field(default="bookmark", kw_only=True)
+    run: str
+
+
+@dataclass(slots=True)
+class ResumeFrom:
+    """Deliver answers at an earlier pause. The reply is `outcome`."""
+
+    type: Literal["resume_from"] = field(default="resume_from", kw_only=True)
+    run: str
+    bookmark: str
+    answers: list[Answer]
+    fork: bool
+    clock: float
+
+
+@dataclass(slots=True)
+class Amend:
+    """Set a variable of a paused run. The reply is `outcome`."""
+
+    type: Literal["amend"] = field(default="amend", kw_only=True)
+    run: str
+    variable: str
+    value: Json
+    clock: float
+
+
+@dataclass(slots=True)
 class Save:
     """Serialise all that the engine stores about the open session's runs. The reply is `saved`."""
 
@@ -98,6 +149,14 @@ class Output:
 
 
 @dataclass(slots=True)
+class Strike:
+    """In place of an `output`: the process has `died` here, or this step has `failed`. It gets no reply."""
+
+    type: Literal["died", "failed"]
+    message: str
+
+
+@dataclass(slots=True)
 class Engine:
     """Who the engine is and what it can do."""
 
@@ -121,6 +180,13 @@ class OutcomeReply(Outcome):
     """How a `start` or a `resume` ended."""
 
     type: Literal["outcome"] = field(default="outcome", kw_only=True)
+
+
+@dataclass(slots=True)
+class OverlappedReply(Overlapped):
+    """How the two requests of an `overlap` ended, and where the run stands after both."""
+
+    type: Literal["overlapped"] = field(default="overlapped", kw_only=True)
 
 
 @dataclass(slots=True)
@@ -164,6 +230,14 @@ class TaskReport:
 
 
 @dataclass(slots=True)
+class Reached:
+    """The engine is about to `write` to storage, or to test the `condition` of `step`, and waits for an `output`."""
+
+    type: Literal["write", "condition"]
+    step: str = ""
+
+
+@dataclass(slots=True)
 class Wait:
     """The program is about to sleep, say for a rate limit, and this long does not count as a hang. It gets no reply."""
 
@@ -179,8 +253,23 @@ class Failure:
     message: str
 
 
-ToEngine: TypeAlias = Hello | Open | Start | Resume | Save | ReadRecord | Close | WriteExport | Output
-FromEngine: TypeAlias = Engine | Ok | OutcomeReply | Saved | RecordReply | ExportReply | TaskReport | Wait | Failure
+RunRequest: TypeAlias = Start | Resume | GoOn | ResumeFrom | Amend
+ToEngine: TypeAlias = (
+    Hello | Open | RunRequest | Overlap | Bookmark | Save | ReadRecord | Close | WriteExport | Output | Strike
+)
+FromEngine: TypeAlias = (
+    Engine
+    | Ok
+    | OutcomeReply
+    | OverlappedReply
+    | Saved
+    | RecordReply
+    | ExportReply
+    | TaskReport
+    | Reached
+    | Wait
+    | Failure
+)
 
 # An unknown field is most likely a misspelt one, whose default would give a false finding.
 _CONFIG = ConfigDict(extra="forbid")

@@ -81,7 +81,14 @@ def flatten(whole: Reproduction) -> FlatReproduction:
         )
         for run in whole.expected
     ]
-    requests = [FlatRequest(one.run, one.deliveries, one.bare, one.cold, one.stray) for one in whole.requests]
+    # Only the conversation can say what a crash or the like involves.
+    plain = (one for one in whole.requests if one.action is None or isinstance(one.action, AnswerAsk | SendStray))
+    requests = [
+        FlatRequest(
+            one.run, one.deliveries, one.bare, one.cold, one.action.how if isinstance(one.action, SendStray) else None
+        )
+        for one in plain
+    ]
     return FlatReproduction(requests=requests, expected=expected, **_other_fields(whole))
 
 
@@ -92,7 +99,11 @@ def unflatten(flat: FlatReproduction) -> Reproduction:
 
 
 def _other_fields(reproduction: Reproduction | FlatReproduction) -> dict[str, Any]:
-    return {one.name: getattr(reproduction, one.name) for one in fields(reproduction) if one.name not in ("requests", "expected")}
+    return {
+        one.name: getattr(reproduction, one.name)
+        for one in fields(reproduction)
+        if one.name not in ("requests", "expected")
+    }
 
 
 def _request(flat: FlatRequest) -> Request:

@@ -5,14 +5,15 @@ import sys
 import threading
 import traceback
 from functools import cache, partial
-from typing import BinaryIO, Final
+from typing import BinaryIO, Final, assert_never
 
 from pydantic import ValidationError
 from pydantic_core import to_json
 
 from loopcheck.contract.adapter import Adapter, Session
-from loopcheck.contract.probe import Probe, TaskRun
-from loopcheck.errors import AdapterError, EngineCrash, UsageError
+from loopcheck.contract.messages import Outcome
+from loopcheck.contract.probe import Point, Probe, TaskRun
+from loopcheck.errors import AdapterError, EngineCrash, ProcessDied, StepFailed, UsageError
 from loopcheck.protocol import messages as wire
 from loopcheck.protocol.quoting import explain
 from loopcheck.protocol.reproduction import unflatten
@@ -81,7 +82,7 @@ class _Server:
     def _reply_to(self, line: bytes) -> bytes:
         try:
             return wire.FROM_ENGINE.dump_json(self._handle(_parse(line)), warnings=False)
-        except EngineCrash as crash:
+        except (EngineCrash, ProcessDied) as crash:
             failure = wire.Failure("crash", str(crash))
         except UsageError as error:
             failure = wire.Failure("error", str(error))
@@ -109,17 +110,19 @@ class _Server:
                 return wire.Ok()
             case wire.WriteExport():
                 return wire.ExportReply(*self._adapter.export(unflatten(request.reproduction)))
-            case wire.Output():
-                raise AdapterError("an 'output' arrived, but no task is waiting for one")
+            case wire.Output() | wire.Strike():
+                raise AdapterError(f"an {request.type!r} arrived, but no task is waiting for one")
         if not self._session:
             raise AdapterError(f"a {request.type!r} arrived before an 'open'")
         return self._handle_in(self._session, request)
 
     def _handle_in(
-        self, session: Session, request: wire.Start | wire.Resume | wire.Save | wire.ReadRecord
+        self, session: Session, request: wire.RunRequest | wire.Overlap | wire.Bookmark | wire.Save | wire.ReadRecord
     ) -> wire.FromEngine:
         if isinstance(request, wire.Save):
             return wire.Saved(session.save())
+        if isinstance(request, wire.Bookmark):
+            return wire.Saved(session.bookmark(request.run))
         if isinstance(request, wire.ReadRecord):
             record = session.record(request.run)
             return (
@@ -128,10 +131,10 @@ class _Server:
                 else wire.RecordReply(kept=False)
             )
         self._probe.seconds = request.clock
-        if isinstance(request, wire.Start):
-            outcome = session.start(request.run)
-        else:
-            outcome = session.resume(request.run, request.answers)
+        if isinstance(request, wire.Overlap):
+            ends = session.overlap(request.run, request.first, request.second)
+            return wire.OverlappedReply(ends.first, ends.second, ends.after)
+        outcome = _outcome(session, request)
         return wire.OutcomeReply(outcome.status, outcome.pending, outcome.replies, outcome.error)
 
     def _known(self, workflow: Workflow) -> Workflow:
@@ -143,7 +146,7 @@ class _Server:
         return known
 
     def _new_probe(self) -> Probe:
-        return Probe(partial(self._report, self._opened), self._announce_wait)
+        return Probe(partial(self._report, self._opened), self._announce_wait, partial(self._reach, self._opened))
 
     def _announce_wait(self, seconds: float) -> None:
         if seconds > 0:
@@ -152,14 +155,44 @@ class _Server:
 
     def _report(self, opened: int, task: TaskRun) -> tuple[Json, float]:
         report = wire.TaskReport(task.step, [wire.to_read(seen) for seen in task.saw], list(task.lane))
+        return self._await_output(opened, report), 0.0
+
+    def _reach(self, opened: int, point: Point, step: str) -> None:
+        """A task's own report says that it was reached. Other points cost a round trip, so only if they can matter."""
+        if (
+            point != "task"
+            and ("crash" if point == "write" else "continue-condition") in self._adapter.capabilities.features
+        ):
+            self._await_output(opened, wire.Reached(point, step))
+
+    def _await_output(self, opened: int, report: wire.TaskReport | wire.Reached) -> Json:
+        who = report.step or "a write"
         with self._turn:
             if opened != self._opened:
-                raise AdapterError(f"{task.step} ran after its session was closed")
+                raise AdapterError(f"{who} ran after its session was closed")
             output = _parse(self._exchange(wire.FROM_ENGINE.dump_json(report)))
+            if isinstance(output, wire.Strike):
+                raise (ProcessDied if output.type == "died" else StepFailed)(output.message)
             if not isinstance(output, wire.Output):
-                raise AdapterError(f"{task.step} was waiting for its 'output', but a {output.type!r} arrived")
+                raise AdapterError(f"{who} was waiting for its 'output', but a {output.type!r} arrived")
             self._probe.seconds = output.clock
-        return output.value, 0.0
+        return output.value
+
+
+def _outcome(session: Session, request: wire.RunRequest) -> Outcome:
+    match request:
+        case wire.Start():
+            return session.start(request.run)
+        case wire.Resume():
+            return session.resume(request.run, request.answers)
+        case wire.GoOn():
+            return session.recover(request.run) if request.type == "recover" else session.retry(request.run)
+        case wire.ResumeFrom():
+            return session.resume_from(request.run, request.bookmark, request.answers, request.fork)
+        case wire.Amend():
+            return session.amend(request.run, request.variable, request.value)
+        case _:
+            assert_never(request)
 
 
 def _parse(line: bytes) -> wire.ToEngine:

@@ -6,18 +6,16 @@ from textwrap import indent
 from typing import Final, NamedTuple
 
 from loopcheck.campaign.report import Report
-from loopcheck.contract.requests import Request
 from loopcheck.diagnosis.examiner import Examination
 from loopcheck.diagnosis.finding import Finding
-from loopcheck.execution.history import Breakdown, Turn
 from loopcheck.invariants import Violation
-from loopcheck.invariants.wording import at, brief, shown
+from loopcheck.invariants.wording import brief
 from loopcheck.reporting import triggers
+from loopcheck.reporting.turn_words import happened, sent
 from loopcheck.text import counted, printable
 from loopcheck_strategies.pseudocode import pseudocode
 from loopcheck_strategies.values import show
 
-_MAX_TASKS_SHOWN: Final = 12
 _MAX_ERROR_SHOWN: Final = 2000
 
 
@@ -34,9 +32,7 @@ def conversation(examination: Examination, violation: Violation | None = None) -
     turns, diverging = examination.evidence.history.turns, violation.turn if violation else None
     two_runs = examination.drawn.case.script.second_run
     return [
-        Exchange(
-            f"run {'AB'[turn.request.run]}: " * two_runs + _sent(turn.request), _happened(turn), index == diverging
-        )
+        Exchange(f"run {'AB'[turn.request.run]}: " * two_runs + sent(turn), happened(turn), index == diverging)
         for index, turn in enumerate(turns if diverging is None else turns[: diverging + 2])
     ]
 
@@ -122,30 +118,3 @@ def from_here(path: Path) -> Path:
 
 def command_for(report: Report, case_file: Path) -> str:
     return replay_command(case_file, report.engine_options, report.replay_program)
-
-
-def _sent(request: Request) -> str:
-    if not request.deliveries:
-        return "start"
-    verb = {None: "answer", "repeat": "repeat the answer", "late": "answer late", "ambiguous": "answer ambiguously"}
-    answers = ", ".join(f"{at(sent.step, sent.lane)} = {shown(sent.value)}" for sent in request.deliveries)
-    manner = ("bare" if request.bare else "by id") + (", after a cold restore" if request.cold else "")
-    return f"{verb[request.stray]} {answers} ({manner})"
-
-
-def _happened(turn: Turn) -> str:
-    events = [
-        f"{at(task.step, task.lane)}({', '.join(map(shown, task.saw))})" for task in turn.tasks[:_MAX_TASKS_SHOWN]
-    ]
-    if len(turn.tasks) > _MAX_TASKS_SHOWN:
-        events.append(f"{len(turn.tasks) - _MAX_TASKS_SHOWN} more tasks")
-    outcome = turn.outcome
-    if isinstance(outcome, Breakdown):
-        return "; ".join([*events, f"{outcome.kind}: {brief(outcome.message)}"])
-    if outcome.replies:
-        events.append(f"replied {', '.join(outcome.replies)}")
-    if outcome.status == "paused":
-        events.append(f"paused at {', '.join(at(ask.step, ask.lane) for ask in outcome.pending) or 'nothing'}")
-    else:
-        events.append(outcome.status + (f": {brief(outcome.error)}" if outcome.error else ""))
-    return "; ".join(events)

@@ -17,6 +17,17 @@ _STEP_WORDS: Final = {
 }
 _VALUE_WORDS: Final = {"zero": "0", "null": "null", "false": "false", "true": "true", "non-ascii": "non-ASCII text"}
 _STRAY_WORDS: Final = {"repeat": "a repeated answer", "late": "a late answer", "ambiguous": "an ambiguous answer"}
+_ACTION_WORDS: Final = {
+    Trait("crash", "write"): "a crash at a storage write",
+    Trait("crash", "task"): "a crash at a task",
+    Trait("overlap", "same"): "one answer sent twice at once",
+    Trait("overlap", "sibling"): "overlapping answers to two asks",
+    Trait("old-save", "fork"): "a fork at an old save",
+    Trait("old-save", "refusal"): "an answer to an old save",
+    Trait("amend"): "a variable set while paused",
+    Trait("continue", "task"): "a run continued after a task failed",
+    Trait("continue", "condition"): "a run continued after a condition failed",
+}
 _IMPLIED: Final = {
     Trait("ask-in", "loop"): ("nested-loops", "repeat", "concurrent", "collect", "last-result", "dynamic-items"),
     Trait("ask-in", "fork"): ("parallel", "concurrent"),
@@ -26,7 +37,20 @@ _IMPLIED: Final = {
     Trait("answer", "number"): ("zero", "fraction"),
     Trait("answer", "falsy"): ("null", "false", "zero", "empty-text", "empty-list", "empty-object"),
 }
-_ORDER: Final = ("ask-in", "cold", "stray", "send", "answer", "value", "option")
+_ORDER: Final = (
+    "ask-in",
+    "crash",
+    "overlap",
+    "old-save",
+    "amend",
+    "continue",
+    "cold",
+    "stray",
+    "send",
+    "answer",
+    "value",
+    "option",
+)
 
 
 def summary(trigger: Traits) -> str:
@@ -52,7 +76,7 @@ def in_words(trigger: Traits) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _phrase(trait: Trait) -> str:
+def _phrase(trait: Trait) -> str:  # noqa: C901 (one arm for each kind)
     detail = trait.detail
     match trait.kind:
         case "ask-in":
@@ -81,6 +105,8 @@ def _phrase(trait: Trait) -> str:
             return "answers out of order"
         case "stray":
             return _STRAY_WORDS[detail]
+        case "crash" | "overlap" | "old-save" | "amend" | "continue":
+            return _ACTION_WORDS[trait]
         case "option" | "noted":
             return detail
         case _:

@@ -58,6 +58,11 @@ class ChatLayer:
         levels.restore(frame, snapshot)
         levels.resume(frame)
 
+    def amend(self, program: Program, state: State, requested: Mapping[str, Any]) -> State:
+        overrides, snapshot = requested_variables(program.main, requested), state["snapshot"]
+        snapshot = snapshot and without_changes(snapshot, overrides)
+        return {**state, "variables": state["variables"] | overrides, "snapshot": snapshot}
+
     def conclude(self, frame: Frame, state: State) -> State:
         """The state that a request leaves behind."""
         request = frame.request

@@ -14,6 +14,7 @@ from loopcheck_strategies.oracle import Expected, Occurrence
 
 
 def export_workflow(reproduction: Reproduction) -> Export:
+    reproduction.plain_conversation()  # A workflow file has no way to say any other.
     compiled = RecipeCompiler(reproduction.workflow, back_edges=wants_back_edges(reproduction.options)).compile()
     requests, diverges_at = reproduction.requests, reproduction.diverges_at
     run = requests[diverges_at].run if diverges_at is not None and diverges_at < len(requests) else 0

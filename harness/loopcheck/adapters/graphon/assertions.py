@@ -86,6 +86,8 @@ class Assertion:
                 return self._counts(claim)
             case claims.KeepsId() | claims.Unchanged():
                 raise UsageError("graphon leaves forms to its host, so no script of graphon alone shows this")
+            case claims.RanWithin():
+                raise UsageError("this adapter cannot export a claim about work that may be done again")
             case _:
                 assert_never(claim)
 

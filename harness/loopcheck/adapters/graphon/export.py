@@ -59,7 +59,7 @@ def _task_outputs(reproduction: Reproduction, names: Names) -> tuple[str, str]:
 
 
 def _calls(reproduction: Reproduction, names: Names, *, streams: bool) -> Iterator[str]:
-    conversation = reproduction.conversation
+    conversation = reproduction.plain_conversation()
     last_calls = {action.run: index for index, action in enumerate(conversation) if not isinstance(action, Restore)}
     if isinstance(reproduction.claim, Survives) and reproduction.claim.hangs:
         yield f"faulthandler.dump_traceback_later({DEFAULT_TIMEOUT:g}, exit=True)"

@@ -14,12 +14,12 @@ from loopcheck.adapters.langgraph.session import LangGraphSession
 from loopcheck.contract.adapter import Adapter, Export, Session
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
+from loopcheck_strategies.capabilities import ACTION_FEATURES, ALL_FEATURES, Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
 CAPABILITIES = Capabilities(
-    features=ALL_FEATURES - {"partial-record", "seconds", "counters"},
+    features=ALL_FEATURES - ACTION_FEATURES - {"partial-record", "seconds", "counters"},
     options={
         "api": ("graph", "functional"),
         "mix": ("none", "asks-in-tasks", "both-apis"),

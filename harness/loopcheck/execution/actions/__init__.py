@@ -1,33 +1,68 @@
-"""Turns each action of a script into requests. Each kind of action has a module here, and a law in `invariants`."""
+"""Performs the actions of a script. Each kind of action has a module here, and a law in `invariants`."""
 
 from collections.abc import Iterator
 from typing import assert_never
 
 from loopcheck.contract.requests import Request
-from loopcheck.execution.actions import answer, stray
+from loopcheck.execution.actions import amend, answer, crash, failure, old_save, overlap, stray
+from loopcheck.execution.history import Turn
 from loopcheck.execution.human import Human
-from loopcheck_strategies.actions import AnswerAsk, RestoreEngine, SendStray, move
-from loopcheck_strategies.case import Script
+from loopcheck.execution.stage import Stage
+from loopcheck_strategies.actions import (
+    AmendVariable,
+    AnswerAsk,
+    AnswerOldSave,
+    CrashRequest,
+    FailOnce,
+    Mishap,
+    Move,
+    OverlapAnswers,
+    RestoreEngine,
+    SendStray,
+    move,
+)
 
 
-def conversation(human: Human, script: Script) -> Iterator[Request]:
-    """One run's requests. It goes on past a wrong ask, to show whether steps repeat, but not for ever."""
-    yield Request(human.run)
-    moves = script.moves or (move(),)
+def conversation(stage: Stage, human: Human) -> Iterator[Turn]:
+    """One run's turns. It goes on past a wrong ask, to show whether steps repeat, but not for ever."""
+    yield stage.send(human, Request(human.run))
+    script = stage.drawn.case.script
+    moves, amendments = script.moves or (move(),), script.amendments
     for pause in range(2 * len(human.expected.asks) + 3):
         if not human.pending:
             return
-        actions, cold = moves[pause % len(moves)], False
+        actions, human.wants_restore = moves[pause % len(moves)], False
         for action in actions:
             match action:
                 case RestoreEngine():
-                    request, cold = None, True
+                    human.wants_restore = True
                 case AnswerAsk():
-                    request = answer.request_for(action, human)
+                    if amendments:
+                        yield from amend.perform(amendments, stage, human)
+                    if human.pending:
+                        yield from _answer(action, actions, stage, human)
                 case SendStray():
-                    request = stray.request_for(action, actions, human)
+                    if request := stray.request_for(action, actions, human):
+                        yield stage.send(human, request)
+                case CrashRequest() | OverlapAnswers() | AnswerOldSave() | FailOnce() | AmendVariable():
+                    pass  # They go with the answer.
                 case _:
                     assert_never(action)
-            if request:
-                request.cold, cold = cold, False
-                yield request
+
+
+def _answer(action: AnswerAsk, actions: Move, stage: Stage, human: Human) -> Iterator[Turn]:
+    request = answer.request_for(action, human)
+    mishap = next((other for other in actions if isinstance(other, Mishap)), None)
+    match mishap:
+        case None:
+            yield stage.send(human, request)
+        case CrashRequest():
+            yield from crash.perform(mishap, request, stage, human)
+        case OverlapAnswers():
+            yield from overlap.perform(mishap, request, stage, human)
+        case AnswerOldSave():
+            yield from old_save.perform(mishap, request, stage, human)
+        case FailOnce():
+            yield from failure.perform(mishap, request, stage, human)
+        case _:
+            assert_never(mishap)

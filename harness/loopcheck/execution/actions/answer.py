@@ -1,5 +1,8 @@
 """The right answer to one open ask, or to all of them."""
 
+from collections.abc import Sequence
+
+from loopcheck.contract.messages import Pending
 from loopcheck.contract.requests import Delivery, Request
 from loopcheck.execution.human import Human
 from loopcheck_strategies.actions import AnswerAsk
@@ -15,16 +18,11 @@ def request_for(action: AnswerAsk, human: Human) -> Request:
 
 def _may_hide_asks(human: Human) -> bool:
     """Whether an engine that lists only some of its open asks could have several: a bare answer is then unfair."""
-    if "pending-view" in human.features:
-        return False
-    expected = human.expected
-    answered = {ask.order for place, count in human.counts.items() for ask in expected.by_place.get(place, ())[:count]}
-    waiting: set[int] = set()
-    open_asks = 0
-    for occurrence in expected.occurrences:
-        if not waiting.isdisjoint(occurrence.after):
-            waiting.add(occurrence.order)
-        elif occurrence.step.kind == "ask" and occurrence.order not in answered:
-            waiting.add(occurrence.order)
-            open_asks += 1
-    return open_asks > 1
+    return "pending-view" not in human.features and len(human.due_asks()) > 1
+
+
+def request_again(first: Request, asks: Sequence[Pending], human: Human) -> Request:
+    """The sequel that answers the asks whose answers were not taken."""
+    deliveries = tuple([human.answer(ask) for ask in asks])
+    human.answered.append(deliveries)
+    return Request(human.run, deliveries, first.bare, action=first.action, sequel=True)

@@ -29,7 +29,9 @@ def broken_accounts(violation: Violation, evidence: Evidence) -> Iterator[Claim]
 
 
 def _replies(run: int, reply: str, evidence: Evidence) -> Iterator[Claim]:
-    outcomes = [turn.outcome for turn in evidence.history.turns if turn.request.run == run]
+    outcomes = [
+        turn.outcome for turn in evidence.history.turns if turn.request.run == run and turn.request.stray != "abandoned"
+    ]
     times = evidence.expected[run].replies.count(reply)
     if times != sum(outcome.replies.count(reply) for outcome in outcomes if isinstance(outcome, Outcome)):
         yield Replied(run, reply, times)

@@ -8,13 +8,26 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain, combinations, pairwise
 
-from loopcheck.contract.claims import Claim, DistinctIds, Ended, KeepsId, Ran, Saw, Survives, Unchanged, Waits
+from loopcheck.contract.claims import (
+    Claim,
+    DistinctIds,
+    Ended,
+    KeepsId,
+    Ran,
+    RanWithin,
+    Saw,
+    Survives,
+    Unchanged,
+    Waits,
+)
 from loopcheck.contract.conversation import Place
 from loopcheck.contract.messages import Outcome
 from loopcheck.execution.history import Breakdown
 from loopcheck.invariants import Evidence, Violation
 from loopcheck.reporting.export.account_claims import broken_accounts
 from loopcheck.reporting.export.transcript import Transcript
+from loopcheck_strategies.actions import CrashRequest
+from loopcheck_strategies.analysis import forks, steps_inside
 from loopcheck_strategies.oracle import Occurrence
 from loopcheck_strategies.values import same
 
@@ -29,7 +42,15 @@ def claim_for(violation: Violation | None, evidence: Evidence, transcript: Trans
     elif violation.turn is None:
         broken = broken_accounts(violation, evidence)
     elif moment.ends_with_stray:
-        broken = iter(())
+        broken = moment.breakdown("hang", "runaway", "crash") if moment.ends_abandoned else iter(())
+    elif moment.cuts:
+        broken = chain(
+            moment.breakdown("hang", "runaway", "crash"),
+            moment.wrong_repeats(violation.step),
+            moment.wrong_standing(),
+            moment.wrong_repeats(None),
+            moment.wrong_ids(),
+        )
     elif violation.derails:
         broken = chain(
             moment.breakdown("hang", "runaway"),
@@ -57,10 +78,17 @@ class _Moment:
         self.so_far = transcript.runs[run]
         self.expected = evidence.expected[run]
         self.features = evidence.capabilities.features
-        self.tasks = [task for turn in self.so_far.turns for task in turn.tasks]
+        self.tasks = [task for turn in self.so_far.turns if turn.request.stray != "abandoned" for task in turn.tasks]
         replies = [turn.outcome for turn in self.so_far.turns if not turn.request.stray]
         self.ends_with_stray = any(turn.request.stray for turn in self.so_far.turns[-1:])
+        self.ends_abandoned = any(turn.request.stray == "abandoned" for turn in self.so_far.turns[-1:])
+        if self.ends_abandoned:
+            replies.append(self.so_far.turns[-1].outcome)
         self.outcome = replies[-1] if replies else Outcome("paused")
+        forked = self.forked = steps_inside(evidence.case.workflow, forks)
+        struck = (turn for turn in self.so_far.turns if turn.struck)
+        self.cuts = [turn for turn in struck if forked or isinstance(turn.request.action, CrashRequest)]
+        """The requests whose work may rightly be done again."""
         self.pending = self.outcome.pending if isinstance(self.outcome, Outcome) else ()
         self.listed = [Place(ask.step, ask.lane) for ask in self.pending]
         self.ancestors: dict[int, set[int]] = {}
@@ -102,6 +130,29 @@ class _Moment:
             claim = Ran(self.run, tuple(map(_place, due)), among, complete=all(map(self._must_have_run, due)))
             got = tuple(place for place in ran if among is None or place in among)
             if got != claim.tasks[: None if lacking and claim.complete else len(got)]:
+                yield claim
+
+    def wrong_repeats(self, step: str | None) -> Iterator[Claim]:
+        """About this step or, with None, any."""
+        one_type = "two-number-types" not in self.features
+        cut_short = Counter(
+            Place(task.step, task.lane)
+            for turn in self.cuts
+            for task in turn.tasks
+            if task.step in self.forked or isinstance(turn.request.action, CrashRequest)
+        )
+        for place in dict.fromkeys(
+            [*(Place(task.step, task.lane) for task in self.tasks), *map(_place, self.due_tasks)]
+        ):
+            got = [task.saw for task in self.tasks if Place(task.step, task.lane) == place]
+            due = [one for one in self.due_tasks if _place(one) == place]
+            least, saw = sum(map(self._must_have_run, due)), tuple(one.saw for one in due)
+            claim = RanWithin(self.run, place, least, len(due) + cut_short[place], saw, complete=least == len(due))
+            fits = [[same(seen, wanted, one_number_type=one_type) for wanted in saw] for seen in got]
+            holds = least <= len(got) <= claim.most and all(map(any, fits))
+            if step in (None, place.step) and not (
+                holds and (not claim.complete or all(map(any, zip(*fits, strict=True))))
+            ):
                 yield claim
 
     def _must_have_run(self, task: Occurrence) -> bool:

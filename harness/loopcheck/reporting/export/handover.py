@@ -7,7 +7,7 @@ from loopcheck.invariants import Violation
 from loopcheck.invariants.accounts import due_record
 from loopcheck.reporting import narrative
 from loopcheck.reporting.export.claim import claim_for
-from loopcheck.reporting.export.transcript import Transcript
+from loopcheck.reporting.export.transcript import Transcript, up_to
 from loopcheck.text import printable
 
 
@@ -18,7 +18,7 @@ def reproduction_of(examination: Examination, adapter: Adapter, violation: Viola
     verdict = f"{violation.invariant}: {violation.sentence}" if violation else "This case passed."
     keeps_record = not adapter.capabilities.features.isdisjoint(RECORD_FEATURES)
     diverges_at = violation.turn if violation else None
-    transcript = Transcript(evidence.history.turns[: None if diverges_at is None else diverges_at + 1])
+    transcript = Transcript(up_to(evidence.history.turns, diverges_at))
     return Reproduction(
         case.workflow,
         adapter.capabilities.with_defaults(case.script.options),

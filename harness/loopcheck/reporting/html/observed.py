@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
+from loopcheck.contract.probe import TaskRun
 from loopcheck.execution.history import Breakdown, Turn
 from loopcheck.invariants import Evidence
 from loopcheck.invariants.differences import first_difference
 from loopcheck.invariants.wording import shown
 from loopcheck.reporting.html.tree import Pair
+from loopcheck_strategies.actions import CrashRequest
 from loopcheck_strategies.oracle import Expected, Lane, Occurrence, Path
 from loopcheck_strategies.values import Seen, same
 
@@ -29,6 +31,8 @@ class _Sighting(NamedTuple):
     is_task: bool
     values: Sequence[Seen]
     turn: int
+    may_be_repeat: bool = False
+    """Whether it looks like work that was under way in a crash."""
 
     @property
     def text(self) -> str:
@@ -39,7 +43,11 @@ class _Sighting(NamedTuple):
 
 def observed_pairs(evidence: Evidence, run: int) -> Iterator[Pair]:
     expected = evidence.expected[run]
-    turns = [(number, turn) for number, turn in enumerate(evidence.history.turns, 1) if turn.request.run == run]
+    turns = [
+        (number, turn)
+        for number, turn in enumerate(evidence.history.turns, 1)
+        if turn.request.run == run and turn.request.stray != "abandoned"
+    ]
     matcher = _Matcher(expected, one_number_type="two-number-types" not in evidence.capabilities.features)
     matcher.match(list(_sightings(turns)))
     for occurrence in expected.occurrences:
@@ -57,18 +65,27 @@ def observed_pairs(evidence: Evidence, run: int) -> Iterator[Pair]:
 def ending(evidence: Evidence, run: int) -> str:
     for turn in reversed(evidence.history.turns):
         state = turn.outcome.kind if isinstance(turn.outcome, Breakdown) else turn.outcome.status
-        if turn.request.run == run and state != "refused":
+        if turn.request.run == run and state != "refused" and turn.request.stray != "abandoned":
             return _ENDINGS.get(state, state)
     return "not started"
 
 
 def _sightings(turns: Sequence[tuple[int, Turn]]) -> Iterator[_Sighting]:
     waiting: dict[tuple[str, Lane], int] = {}
+    under_way: list[TaskRun] = []
     for number, turn in turns:
+        died = isinstance(turn.request.action, CrashRequest)
         for sent in () if turn.request.stray else turn.request.deliveries:
             waiting.pop((sent.step, sent.lane), None)
-            yield _Sighting(sent.step, sent.lane, False, [sent.value], number)
-        yield from (_Sighting(task.step, task.lane, True, task.saw, number) for task in turn.tasks)
+            if not (died and turn.request.sequel):
+                yield _Sighting(sent.step, sent.lane, False, [sent.value], number)
+        for task in turn.tasks:
+            again = task in under_way
+            if again:
+                under_way.remove(task)
+            yield _Sighting(task.step, task.lane, True, task.saw, number, again)
+        if died and turn.struck:
+            under_way += turn.tasks
         if not isinstance(turn.outcome, Breakdown) and turn.outcome.status != "refused":
             waiting = {(ask.step, ask.lane): number for ask in turn.outcome.pending}
     yield from (_Sighting(step, lane, False, [], number) for (step, lane), number in waiting.items())
@@ -104,7 +121,7 @@ class _Matcher:
                 self._arrival[occurrences[count].order] = len(self._arrival)
                 taken[place] += 1
                 path = occurrences[count].path
-            else:
+            elif not sighting.may_be_repeat:
                 where, note = (occurrences[count - 1].path, "again in") if count else (path, "in")
                 self.extras.append(
                     Pair(where, sighting.step, None, sighting.text, True, f"{note} turn {sighting.turn}")

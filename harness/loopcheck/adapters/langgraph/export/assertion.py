@@ -81,6 +81,8 @@ class ClaimWriter:
                 return self._points(claim)
             case claims.Counts():
                 raise UsageError("LangGraph keeps no counters")
+            case claims.RanWithin():
+                raise UsageError("this adapter cannot export a claim about work that may be done again")
             case _:
                 assert_never(claim)
 

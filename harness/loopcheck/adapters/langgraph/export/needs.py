@@ -24,7 +24,7 @@ class ScriptNeeds:
     def __init__(self, reproduction: Reproduction, options: Options) -> None:
         self.options = options
         self.claim = claim = reproduction.claim
-        self.actions = reproduction.conversation
+        self.actions = reproduction.plain_conversation()
         self.expected = reproduction.expected
         self.reads_record = isinstance(claim, claims.Recorded | claims.Totals) or (
             isinstance(claim, claims.Survives) and claim.reading_record

@@ -88,7 +88,7 @@ def _passed_on(task: Task) -> str:
 
 def _booted(source: str, reproduction: Reproduction, dialect: MastraDialect, conversation: str) -> list[str]:
     """The workflow and its `Mastra`. They go in a function if a restart has to make them anew."""
-    restores = any(isinstance(action, Restore) for action in reproduction.conversation)
+    restores = any(isinstance(action, Restore) for action in reproduction.plain_conversation())
     named = restores or bool(used(["storage"], conversation))
     mastra = (
         f"new Mastra({{ workflows: {{ main }}, storage{'' if named else ': new InMemoryStore()'}, logger: false }});"

@@ -10,7 +10,7 @@ from loopcheck.adapters.mastra.javascript import block, literal, member
 from loopcheck.contract import claims
 from loopcheck.contract.conversation import Place
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck.errors import AdapterError
+from loopcheck.errors import AdapterError, UsageError
 
 _HANG_MILLISECONDS: Final = 3000
 # What session.mjs says when it finds something wrong itself, as against what Mastra throws.
@@ -63,6 +63,8 @@ def check_of(reproduction: Reproduction, dialect: MastraDialect) -> MastraCheck:
             return _stored_as(claim.run, "running", int(claim.value))
         case claims.Unchanged() | claims.Totals():
             raise AdapterError(f"the Mastra adapter declares nothing that could break a claim of kind {claim.kind}")
+        case claims.RanWithin():
+            raise UsageError("this adapter cannot export a claim about work that may be done again")
         case _:
             assert_never(claim)
 

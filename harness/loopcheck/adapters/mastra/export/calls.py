@@ -28,12 +28,12 @@ class MastraCall:
 
 def calls_of(reproduction: Reproduction, dialect: MastraDialect, *, keeps_variables: bool) -> list[MastraCall]:
     ids = iter([sent.id for request in reproduction.requests for sent in request.deliveries])
-    restores = any(isinstance(action, Restore) for action in reproduction.conversation)
+    restores = any(isinstance(action, Restore) for action in reproduction.plain_conversation())
     renews = dialect.chose("run_object", "new")
     calls: list[MastraCall] = []
     before: list[str] = []
     live: set[int] = set()
-    for action in reproduction.conversation:
+    for action in reproduction.plain_conversation():
         match action:
             case Restore():
                 before, live = ["await restart();"], set()
