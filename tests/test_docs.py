@@ -15,7 +15,7 @@ from loopcheck.execution.history import Breakdown, History, Turn
 from loopcheck_strategies import workflow
 from loopcheck_strategies.capabilities import ALL_FEATURES, BASIC_FEATURES
 from loopcheck_strategies.oracle import Expected, Occurrence
-from shorthand import ROOT, cli
+from shorthand import ROOT, cli, loopcheck_command
 
 PAGES = sorted([*ROOT.glob("*.md"), *(ROOT / "docs").rglob("*.md"), *(ROOT / "reports").rglob("*.md")])
 
@@ -30,19 +30,42 @@ def blocks(name, language):
 
 def check_session(session, folder):
     """The output shown is an excerpt of the real one."""
-    command, *shown = session.splitlines()
-    printed = cli(*shlex.split(command)[2:], cwd=folder).stdout
-    assert [line for line in shown if line not in printed] == []
+    for exchange in re.split(r"(?m)^\$ ", session)[1:]:
+        command, *shown = exchange.splitlines()
+        command = command.replace('"loopcheck serve', f'"{shlex.join(loopcheck_command("serve"))}')
+        printed = cli(*shlex.split(command)[1:], cwd=folder).stdout
+        assert [line for line in shown if line not in printed] == [], printed
+
+
+def anchors(path):
+    headings = re.findall(r"(?m)^#+ (.*)", path.read_text("utf-8"))
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_links_lead_somewhere(path):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", path.read_text("utf-8"))
     assert [target for target in targets if not (path.parent / target).exists()] == []
+    sections = re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", path.read_text("utf-8"))
+    assert [(to, name) for to, name in sections if name not in anchors(path.parent / (to or path.name))] == []
 
 
 def test_the_readme_shows_real_output(tmp_path):
     [session] = blocks("README.md", "console")
+    check_session(session, tmp_path)
+
+
+@pytest.mark.parametrize("name", ["docs/baselines.md", "docs/against.md"])
+def test_a_page_shows_real_output(tmp_path, name):
+    shutil.copytree(ROOT / "examples/toy", tmp_path, dirs_exist_ok=True)
+    assert blocks(name, "console")
+    for session in blocks(name, "console"):
+        check_session(session, tmp_path)
+
+
+def test_the_whole_case_file_replays_as_shown(tmp_path):
+    [case], [session] = blocks("docs/cases.md", "json"), blocks("docs/cases.md", "console")
+    (tmp_path / "case.json").write_text(case)
     check_session(session, tmp_path)
 
 

@@ -1,4 +1,4 @@
-"""Follows docs/ci-gate.md and docs/reports.md as a reader would."""
+"""Follows docs/ci-gate.md, docs/against.md and docs/reports.md as a reader would."""
 
 import json
 import os
@@ -97,6 +97,7 @@ def test_every_file_and_key_of_the_reports_is_documented(shell, tmp_path):
 
 def test_the_recipe_for_a_pull_request(shell, tmp_path, tmp_path_factory):
     recipe = (ROOT / "examples/ci/against.yml").read_text()
+    assert blocks((ROOT / "docs/against.md").read_text("utf-8"), "yaml") == [recipe]
     job = " && ".join(re.findall(r"run: ((?:git|loopcheck) .*)", recipe)).replace("run ", "run --cases 60 ")
     engine = tmp_path / "toy_engine.py"
     git = "git -c user.name=test -c user.email=test@example.com"
