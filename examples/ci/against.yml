@@ -21,4 +21,4 @@ jobs:
       - name: Check out the merge base
         run: git worktree add --detach "$RUNNER_TEMP/base" "$(git merge-base HEAD "origin/$GITHUB_BASE_REF")"
       - name: Fail on what this pull request breaks
-        run: loopcheck run --workers 2 --against 'cd "$RUNNER_TEMP/base" && loopcheck serve --engine toy_adapter:ToyAdapter'
+        run: loopcheck run --workers 2 --against 'cd "$RUNNER_TEMP/base" && PYTHONPATH=. loopcheck serve --engine toy_adapter:ToyAdapter'

@@ -151,6 +151,15 @@ def test_a_campaign_stops_after_ten_hangs():
     assert "stopped after 10 cases hung" in report.unfinished
 
 
+def test_a_common_hang_can_be_a_known_bug(tmp_path):
+    adapter = misbehaving.OnNull(lambda: time.sleep(1000))
+    settings = {"baseline": tmp_path, "timeout": 1, "cases": 120, "workers": 4}
+    settings["strategy"] = Profile(max_steps=6, pools={"null": (None, "a")})
+    assert run(adapter, update_baseline=True, **settings).verdict == "pass"
+    report = run(adapter, **settings)
+    assert (report.verdict, sum(known.waived for known in report.baseline) > 10) == ("pass", True)
+
+
 class NoComparison:
     def __eq__(self, other):
         raise ValueError("ambiguous")

@@ -23,10 +23,11 @@ from loopcheck.campaign.workers.job import Result
 from loopcheck.diagnosis.finding import Finding, grouped
 from loopcheck.diagnosis.investigation import Lead, leading
 from loopcheck.diagnosis.smoke import SmokeHang
+from loopcheck.invariants import Signature
 from loopcheck_strategies.grammar import Drawn
 
 _MAX_STALLS: Final = 10
-_MAX_FINDINGS: Final = 200
+_MAX_SIGNATURES: Final = 100
 
 
 class _CutShort(Exception):
@@ -43,7 +44,8 @@ class Campaign:
         self._settings = settings
         self._emit = listener
         self._interrupted = False
-        self._stalls = self._findings = 0
+        self._stalls = self._new_stalls = 0
+        self._signatures: set[Signature] = set()
         folder = settings.baseline
         self._baseline = load_baseline(folder, may_be_new=settings.update_baseline) if folder else Baseline()
         self._memory = Memory()
@@ -119,10 +121,14 @@ class Campaign:
         self._memory.merge(scan.memory)
         self._went_through = self._went_through or scan.went_through
         for failure in scan.failures:
-            if not self._follow_unwaived(failure.leads) and not self._settings.update_baseline:
-                self._follow_what_is_new_to(failure)
+            is_new = self._follow_unwaived(failure.leads)
+            if not self._settings.update_baseline:
+                self._new_stalls += is_new and failure.examination.evidence.history.stalled
+                if not is_new:
+                    self._follow_what_is_new_to(failure)
+        # A known hang must not end the gate, or it could never be green. Only one that is everywhere does.
         self._stalls += scan.stalls
-        if self._stalls >= _MAX_STALLS:
+        if self._new_stalls >= _MAX_STALLS or self._stalls >= max(_MAX_STALLS, report.cases / 2):
             self._stop(f"the campaign stopped after {self._stalls} cases hung or ran out of memory")
 
     def _follow_unwaived(self, leads: Iterable[Lead]) -> bool:
@@ -145,9 +151,9 @@ class Campaign:
 
     def _found(self, finding: Finding) -> None:
         self._emit(Found(finding))
-        self._findings += 1
-        if self._findings == _MAX_FINDINGS:
-            self._stop(f"the campaign stopped after {_MAX_FINDINGS} shrunk cases")
+        self._signatures.add(finding.signature)
+        if len(self._signatures) == _MAX_SIGNATURES:
+            self._stop(f"the campaign stopped after {_MAX_SIGNATURES} findings")
 
     def _stop(self, reason: str) -> None:
         self._stopped = reason

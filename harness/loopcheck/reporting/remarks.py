@@ -22,8 +22,8 @@ def remarks(report: Report) -> Iterator[str]:
         switch = origins.pop("caused by the switch", 0)
         others = "".join(f"; {origin}: {count}" for origin, count in sorted(origins.items()))
         yield f"Findings caused by the switch: {switch}{others}."
-        if not switch:
-            yield "Each finding also shows without the upgrade, so the upgrade itself broke no paused run."
+        if not switch and "new build" not in origins:
+            yield "The old build shows each finding by itself, so none of them is a reason not to upgrade."
     if report.baseline_updated:
         removed = counted(sum(bool(known.stale) for known in report.baseline), "case")
         yield f"Baseline updated: {counted(len(report.shrunk_cases), 'case')} added, {removed} removed."
