@@ -1,7 +1,5 @@
 """A claim fails on the faulty engine, and holds when the same calls are made on the correct one."""
 
-from contextlib import suppress
-
 import pytest
 
 import loopcheck
@@ -74,8 +72,11 @@ class Script:
         self.saboteur.arm(
             *[CrashRequest(action.at, action.nth)] if crashes else [FailOnce(action.at, action.nth), self.spared]
         )
-        with suppress(EngineCrash):
+        try:
             outcome = self.session.resume(run, answers)
+        except EngineCrash:
+            if not self.saboteur.struck:
+                raise
         struck = self.saboteur.struck
         self.saboteur.arm(None)
         if not struck:

@@ -21,7 +21,7 @@ from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import StepFailed
 from loopcheck_engine.faults import with_faults
 from loopcheck_engine.seams import Seams
-from loopcheck_strategies.capabilities import ACTION_FEATURES, Capabilities
+from loopcheck_strategies.capabilities import ACTION_FEATURES, Capabilities, Feature
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import MAX_EXECUTED_STEPS
 from loopcheck_strategies.values import MISSING, Json
@@ -29,6 +29,7 @@ from loopcheck_strategies.workflow import Fail, Task, Workflow
 
 # No valid case reaches these.
 LIMITS: Final = engine.Limits(iterations=MAX_EXECUTED_STEPS, node_runs=10 * MAX_EXECUTED_STEPS, depth=200)
+_ACTIONS: Final[frozenset[Feature]] = ACTION_FEATURES - {"continue-condition"}
 
 
 class ReferenceAdapter(Adapter):
@@ -37,7 +38,7 @@ class ReferenceAdapter(Adapter):
     capabilities = Capabilities(
         capabilities.FEATURES
         | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"}
-        | ACTION_FEATURES.difference(["continue-condition"]),
+        | _ACTIONS,
         never_inside=capabilities.NEVER_INSIDE,
         options={**capabilities.OPTIONS, "storage": (*["text"] * 9, "rewritten")},
         recorded=capabilities.RECORDED,

@@ -66,7 +66,7 @@ class SameAnswerRunsTwice(Durability):
         return not any(ask_id in under_way for ask_id in answers) and super().admit(answers, under_way)
 
 
-@fault("lock-per-ask", "honest-pending", "overlapping-requests")
+@fault("lock-per-ask", "asked-once", "overlapping-requests")
 class LockPerAsk(Durability):
     """Requests for different asks do not wait for each other, so the last to commit undoes the other."""
 
