@@ -13,7 +13,7 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
     add("--loopcheck-cases", type=int, metavar="N", help="How many cases each suite runs (default 500).")
     add("--loopcheck-seconds", type=float, metavar="S", help="Stop after this long. Alone, it lifts the count.")
     add("--loopcheck-seed", type=int, metavar="N", help="Another seed gives other cases (default 0).")
-    add("--loopcheck-workers", type=int, metavar="N", help="Processes to run cases in (default 1).")
+    add("--loopcheck-workers", type=int, metavar="N", help="Processes to run cases in (default: the cores, if safe).")
     add("--loopcheck-scheduler", metavar="ADDRESS", help="Run cases on this Dask cluster.")
     add("--loopcheck-strategy", metavar="NAME", help="default, small, large, sequential, concurrent, or module:attr.")
     add("--loopcheck-baseline", metavar="DIR", help="Known bugs, which are xfails.")

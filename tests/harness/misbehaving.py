@@ -10,6 +10,8 @@ from loopcheck.adapters.reference import ReferenceAdapter
 class Meddling(ReferenceAdapter):
     """Calls `on_resume` before every resume, and lets `on_outcome` change what comes back."""
 
+    isolated = False  # some count their resumes
+
     def on_resume(self, answers):
         pass
 

@@ -85,11 +85,20 @@ def test_selecting_an_invariant():
 def test_results_do_not_depend_on_workers():
     from distributed import LocalCluster
 
-    alone = essence(run(BUGGY, cases=150, seed=3))
+    alone = essence(run(BUGGY, cases=150, seed=3, workers=1))
     assert [essence(run(BUGGY, cases=150, seed=3, workers=count)) for count in (0, 2)] == [alone, alone]
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None)
     with cluster:
         assert essence(run(BUGGY, cases=150, seed=3, scheduler=cluster.scheduler_address)) == alone
+
+
+@pytest.mark.parametrize("isolated", [False, True])
+def test_all_cores_are_used_only_if_the_adapter_says_that_is_safe(tmp_path, monkeypatch, isolated):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(3), raising=False)
+    adapter = misbehaving.Meddling()
+    adapter.isolated, adapter.on_resume = isolated, lambda _: (tmp_path / str(os.getpid())).touch()
+    run(adapter, cases=50)
+    assert len(list(tmp_path.iterdir())) == (3 if isolated else 1)
 
 
 class Idling(ReferenceAdapter):

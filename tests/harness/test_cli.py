@@ -167,6 +167,7 @@ from loopcheck.adapters.reference import ReferenceAdapter
 class Stuck(ReferenceAdapter):
     "Blocks for good once its process has opened enough sessions."
     concurrency = int(os.environ["THREADS"])
+    isolated = False
     opened = itertools.count()
 
     def __init__(self):

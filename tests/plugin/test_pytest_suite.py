@@ -22,6 +22,8 @@ import loopcheck
 from loopcheck.adapters.reference import ReferenceAdapter
 
 class Mine(ReferenceAdapter):
+    isolated = False
+
     def __init__(self, *faults, without=()):
         super().__init__(faults)
         self.capabilities = dataclasses.replace(self.capabilities, features=self.capabilities.features - {*without})

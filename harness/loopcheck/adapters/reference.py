@@ -33,6 +33,7 @@ LIMITS: Final = engine.Limits(iterations=MAX_EXECUTED_STEPS, node_runs=10 * MAX_
 class ReferenceAdapter(Adapter):
     name = "reference"
     version = version("loopcheck")
+    isolated = True
     capabilities = Capabilities(
         capabilities.FEATURES
         | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"},

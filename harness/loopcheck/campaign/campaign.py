@@ -1,5 +1,6 @@
 """The one path that the command line, pytest and the library share. It decides, and runs no engine code itself."""
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -17,7 +18,7 @@ from loopcheck.campaign.scan import Failure, Scan
 from loopcheck.campaign.search import Search
 from loopcheck.campaign.settings import Settings
 from loopcheck.campaign.update import closing_checks
-from loopcheck.campaign.workbench import Workbench
+from loopcheck.campaign.workbench import Build, Workbench
 from loopcheck.campaign.workers import ClusterLost, Job, Workers, job_for, start_workers
 from loopcheck.campaign.workers.job import Result
 from loopcheck.diagnosis.finding import Finding, grouped
@@ -26,6 +27,8 @@ from loopcheck.diagnosis.smoke import SmokeHang
 from loopcheck.invariants import Signature
 from loopcheck_strategies.grammar import Drawn
 
+_MAX_DEFAULT_WORKERS: Final = 8
+_MAX_IDLING_WORKERS: Final = 32
 _MAX_STALLS: Final = 10
 _MAX_SIGNATURES: Final = 100
 
@@ -85,7 +88,7 @@ class Campaign:
         report.engine, report.version, report.capabilities = build.name, build.version, build.capabilities
         self._emit(Started(build.name, build.version, settings.seed, settings.case_limit, settings.seconds))
         self._gather([job_for(Workbench.smoke_test, None)])
-        self._workers.fit(build.concurrency)
+        self._workers.grow_to(_workers_for(settings, build, base or build))
         if base:
             report.comparison = Comparison(f"{base.name} {base.version}")
         if before := abilities(base.capabilities) if base else self._baseline.abilities:
@@ -185,6 +188,15 @@ class Campaign:
             self._workers.poll()
             self._emit(Progressed(self.report.cases))
         raise _CutShort("the campaign was interrupted")
+
+
+def _workers_for(settings: Settings, build: Build, base: Build) -> int:
+    """Without a number from the user, as many as keep the cores busy, if that is safe for both builds."""
+    if settings.workers is not None:
+        return max(settings.workers, min(settings.workers * build.concurrency, _MAX_IDLING_WORKERS))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    busy = min(cores, _MAX_DEFAULT_WORKERS) if build.isolated and base.isolated else 1
+    return max(busy, min(build.concurrency, _MAX_IDLING_WORKERS))
 
 
 def _replay(bench: Workbench, saved: SavedCase) -> KnownBug:

@@ -28,7 +28,7 @@ class Settings:
     cases: int | None = None
     seconds: float | None = None
     seed: int = 0
-    workers: int = 1
+    workers: int | None = None
     scheduler: str | None = None
     baseline: Path | None = None
     update_baseline: bool = False
@@ -47,7 +47,7 @@ class Settings:
             "cases must be 0 or more": self.cases is None or self.cases >= 0,
             "seconds must be more than 0": self.seconds is None or 0 < self.seconds < math.inf,
             "seed must be 0 or more": self.seed >= 0,
-            "workers must be 0 or more": self.workers >= 0,
+            "workers must be 0 or more": self.workers is None or self.workers >= 0,
             "max-memory must be at least 16 (MB)": self.max_memory >= 16,
             "--against takes the place of a baseline: give only one of them": not (self.base and self.baseline),
             "--against and --resume-with ask different questions: give only one of them": not (
@@ -74,7 +74,7 @@ class Settings:
     @property
     def may_not_survive_a_fork(self) -> bool:
         """A fork has none of its parent's other threads, and an adapter that was made here may need one."""
-        return isinstance(self.engine, Adapter) and threading.active_count() > 1 and self.workers > 0
+        return isinstance(self.engine, Adapter) and threading.active_count() > 1 and self.workers != 0
 
     def load_profile(self) -> Profile:
         profile: object = self.strategy

@@ -30,12 +30,14 @@ class Build:
     version: str
     capabilities: Capabilities
     concurrency: int
+    isolated: bool
 
     @classmethod
     def of(cls, examiner: Examiner) -> "Build":
         adapter = examiner.subject.adapter
         capabilities = replace(examiner.capabilities, notes=tuple(map(redacted, examiner.capabilities.notes)))
-        return cls(adapter.name, redacted(adapter.version), capabilities, adapter.concurrency)
+        isolated = adapter.isolated and (examiner.subject.upgrade or adapter).isolated
+        return cls(adapter.name, redacted(adapter.version), capabilities, adapter.concurrency, isolated)
 
 
 class Workbench:

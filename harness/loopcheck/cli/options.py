@@ -43,7 +43,7 @@ MaxMemory: TypeAlias = Annotated[
     Option(metavar="MB", help="An engine that takes more memory fails (default 2048).", rich_help_panel=_ENGINE),
 ]
 Workers: TypeAlias = Annotated[
-    int | None, Option(metavar="N", help="Processes to run cases in (default 1). With 0, a debugger can follow.")
+    int | None, Option(metavar="N", help="Processes to use (default: the cores, if safe). 0 suits a debugger.")
 ]
 Invariants: TypeAlias = Annotated[
     list[str] | None,

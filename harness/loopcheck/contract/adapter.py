@@ -62,6 +62,8 @@ class Adapter(ABC):
     name: StrictStr = "engine"
     version: StrictStr = "unknown"
     capabilities: InstanceOf[Capabilities] = Capabilities()
+    isolated: StrictBool = False
+    """True if several processes can run the engine at once without disturbing each other, so all cores are used."""
     concurrency: Count = 1
     """Cases to run at once, each in a worker of its own, for an engine that idles."""
     timeout: Annotated[float, Field(gt=0, le=MAX_TIMEOUT, strict=True)] = DEFAULT_TIMEOUT

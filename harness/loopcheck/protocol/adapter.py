@@ -33,7 +33,7 @@ class ProcessAdapter(Adapter):
         self._engine = engine = client.greet()
         self._pool.give_back(client)
         self.name, self.version, self.fixed_outputs = engine.name, engine.version, engine.fixed_outputs
-        self.concurrency = min(engine.concurrency, _MAX_CONCURRENCY)
+        self.concurrency, self.isolated = min(engine.concurrency, _MAX_CONCURRENCY), engine.isolated
         self.capabilities = engine.capabilities
         if "cold" in engine.capabilities.features:
             options = {**engine.capabilities.options, COLD_PROCESS: _COLD_PROCESSES}

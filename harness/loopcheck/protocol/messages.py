@@ -109,6 +109,7 @@ class Engine:
     concurrency: Annotated[int, Field(ge=1)] = 1
     fixed_outputs: bool = False
     exports: bool = False
+    isolated: bool = False
 
 
 @dataclass(slots=True)

@@ -178,4 +178,5 @@ def _introduce(adapter: Adapter) -> wire.Engine:
         adapter.concurrency,
         adapter.fixed_outputs,
         exports=type(adapter).export is not Adapter.export,
+        isolated=adapter.isolated,
     )

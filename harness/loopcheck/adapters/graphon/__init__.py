@@ -50,7 +50,8 @@ _CAPABILITIES = Capabilities(
 class GraphonAdapter(Adapter):
     name = "graphon"
     capabilities = _CAPABILITIES
-    concurrency = 32
+    isolated = True
+    concurrency = 16
 
     def __init__(self) -> None:
         self.version = metadata.version("graphon")

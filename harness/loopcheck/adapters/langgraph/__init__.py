@@ -59,6 +59,7 @@ class LangGraphAdapter(Adapter):
     name = "langgraph"
     version = version("langgraph")
     capabilities = CAPABILITIES
+    isolated = True
 
     _latest: tuple[Workflow, Options, GraphSource, CodeType] | None = None
 

@@ -33,6 +33,7 @@ class MastraAdapter(ProcessAdapter):
 
     def __init__(self) -> None:
         super().__init__(shlex.join([_find_node(), str(Path(__file__).with_name("serve.mjs"))]))
+        self.isolated = True
         offered = dict(self.capabilities.options)
         self._api = frozenset(offered.pop("names_in_release"))
         self.capabilities = replace(self._declared, options={**self._declared.options, **offered})

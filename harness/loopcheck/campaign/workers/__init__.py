@@ -21,9 +21,9 @@ __all__ = ["ClusterLost", "Job", "Workers", "job_for", "run_once", "start_worker
 def start_workers(settings: Settings) -> Workers:
     if settings.scheduler:
         return Cluster(settings)
-    return (
-        Supervisor(settings, settings.workers) if settings.workers and hasattr(os, "fork") else Unsupervised(settings)
-    )
+    if settings.workers == 0 or not hasattr(os, "fork"):
+        return Unsupervised(settings)
+    return Supervisor(settings, settings.workers or 1)
 
 
 def job_for(work: Callable[[Workbench, Item], Result], item: Item, rank: int = 0) -> Job[Item, Result]:

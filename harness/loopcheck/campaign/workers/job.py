@@ -82,8 +82,8 @@ class Workers(ABC):
     def close(self) -> None:
         """Drop the jobs under way, and release the engine."""
 
-    def fit(self, concurrency: int) -> None:  # noqa: B027
-        """Make room for an engine that idles."""
+    def grow_to(self, capacity: int) -> None:  # noqa: B027
+        """Where loopcheck starts the workers itself, allow this many from now on."""
 
     def _under_way(self) -> bool:
         return False

@@ -11,7 +11,6 @@ from loopcheck.errors import AdapterError
 from loopcheck.execution.history import Breakdown
 from loopcheck.processes import describe_exit
 
-_MAX_FOR_IDLING: Final = 32
 _SECONDS_TO_CLOSE: Final = 30.0
 _SECONDS_TO_UNWIND: Final = 3.0
 
@@ -25,8 +24,8 @@ class Supervisor(Workers):
         self._leaving: list[WorkerProcess] = []
         self._inspected_at = 0.0
 
-    def fit(self, concurrency: int) -> None:
-        self.capacity = max(self.capacity, min(self.capacity * concurrency, _MAX_FOR_IDLING))
+    def grow_to(self, capacity: int) -> None:
+        self.capacity = capacity
 
     def poll(self) -> None:
         while self._queue and (worker := self._free_worker()):
