@@ -35,6 +35,7 @@ _ACTIONS: Final[frozenset[Feature]] = ACTION_FEATURES - {"continue-condition"}
 class ReferenceAdapter(Adapter):
     name = "reference"
     version = version("loopcheck")
+    isolated = True
     capabilities = Capabilities(
         capabilities.FEATURES
         | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"}
