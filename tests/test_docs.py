@@ -55,7 +55,7 @@ def test_the_readme_shows_real_output(tmp_path):
     check_session(session, tmp_path)
 
 
-@pytest.mark.parametrize("name", ["docs/baselines.md", "docs/against.md"])
+@pytest.mark.parametrize("name", ["docs/actions.md", "docs/baselines.md", "docs/against.md"])
 def test_a_page_shows_real_output(tmp_path, name):
     shutil.copytree(ROOT / "examples/toy", tmp_path, dirs_exist_ok=True)
     assert blocks(name, "console")

@@ -59,7 +59,7 @@ _RACES: Final[Mapping[Feature, frozenset[Feature]]] = {
     "parallel": frozenset({"fail"}),
     "concurrent": frozenset({"fail"}),
 }
-_PREREQUISITES: Final[Mapping[Feature, Feature]] = {
+PREREQUISITES: Final[Mapping[Feature, Feature]] = {
     "crash": "cold",
     "overlap-same": "by-id",
     "overlap-sibling": "by-id",
@@ -83,7 +83,7 @@ class Capabilities:
         object.__setattr__(self, "features", BASIC_FEATURES | self.features)
         if not self.features & {"bare", "by-id"}:
             raise InvalidValue("an engine needs a way to take an answer: declare 'bare', 'by-id' or both")
-        for feature, needed in _PREREQUISITES.items():
+        for feature, needed in PREREQUISITES.items():
             if feature in self.features and needed not in self.features:
                 raise InvalidValue(f"the feature {feature!r} needs {needed!r} too")
         if lacking := [name for name, values in self.options.items() if not values]:

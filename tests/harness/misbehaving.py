@@ -2,14 +2,19 @@
 
 import itertools
 import time
+from dataclasses import replace
 
 from loopcheck import Session, engine_errors
 from loopcheck.adapters.reference import ReferenceAdapter
+from loopcheck_strategies.capabilities import ACTION_FEATURES
 
 
 class Meddling(ReferenceAdapter):
     """Calls `on_resume` before every resume, and lets `on_outcome` change what comes back."""
 
+    capabilities = replace(
+        ReferenceAdapter.capabilities, features=ReferenceAdapter.capabilities.features - ACTION_FEATURES
+    )
     isolated = False  # some count their resumes
 
     def on_resume(self, answers):

@@ -75,7 +75,14 @@ def test_a_control_that_sees_the_same_wrong_value_under_another_name_clears_paus
                 return probe.task(step, first.setdefault(step, saw), lane)
 
             first = {}
-            return super().open(workflow, SimpleNamespace(clock=probe.clock, task=task), options, saved)
+            return super().open(
+                workflow,
+                SimpleNamespace(
+                    clock=probe.clock, task=task, write=probe.write, blocked=probe.blocked, overlap=probe.overlap
+                ),
+                options,
+                saved,
+            )
 
     case = case_of(each(["a", "b"], Ask("ask1"), Task("task1", (out("ask1"),))))
     finding = replay(Settings(KeepsTheFirstValue()), case).finding

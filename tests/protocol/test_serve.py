@@ -16,9 +16,12 @@ from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.protocol.adapter import ProcessAdapter
 from loopcheck.protocol.schema import schema
 from loopcheck.reporting.export import export_examined
+from loopcheck.reporting.narrative import transcript
 from loopcheck_strategies.actions import move
+from loopcheck_strategies.capabilities import ACTION_FEATURES
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.profile import Profile
 from loopcheck_strategies.values import value_class
 from loopcheck_strategies.workflow import Ask, Workflow
 
@@ -48,9 +51,20 @@ def test_histories_violations_and_exports_cross_the_wire_unchanged():
             assert [turn.tasks for turn in there.evidence.history.turns] == [
                 turn.tasks for turn in here.evidence.history.turns
             ]
-            assert export_examined(here, remote) == export_examined(here, local)
+            if ACTION_FEATURES.isdisjoint(action.needs for action in case.script.actions):
+                assert export_examined(here, remote) == export_examined(here, local)
             failed += bool(here.violations)
     assert failed
+
+
+def test_every_action_crosses_the_wire():
+    local = ReferenceAdapter()
+    grammar = Grammar(local.capabilities, Profile(always=ACTION_FEATURES))
+    with served() as remote:
+        for number in range(30):
+            case = grammar.generate(0, number).case
+            here, there = loopcheck.examine(case, local), loopcheck.examine(case, remote)
+            assert (there.violations, transcript(there)) == ([], transcript(here))
 
 
 def test_what_an_engine_prints_stays_off_the_protocol():

@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Final, TypeAlias, TypeVar
+from typing import Final, TypeAlias, TypeVar, cast
 
 from loopcheck.contract.adapter import RECORD_FEATURES, Session
 from loopcheck.contract.messages import Answer, Outcome, distinct
@@ -103,8 +103,7 @@ class Stage:
 
     def record(self, human: Human, turn: Turn) -> Turn:
         """Complete the turn with the tasks that have run since the last one."""
-        assert isinstance(turn.outcome, Outcome)
-        outcome = turn.outcome = self.checked(turn.outcome)
+        outcome = turn.outcome = self.checked(cast(Outcome, turn.outcome))
         turn.tasks, self._probe.log = self._probe.log, []
         self.history.turns.append(turn)
         if not turn.request.stray:
