@@ -5,7 +5,7 @@ from typing import get_args
 import pytest
 from hypothesis import find, given, settings
 
-from loopcheck_strategies.capabilities import ALL_FEATURES, EVERYTHING, Capabilities, WorkflowFeature
+from loopcheck_strategies.capabilities import ALL_FEATURES, EVERYTHING, PREREQUISITES, Capabilities, WorkflowFeature
 from loopcheck_strategies.grammar import Drawn, Grammar
 from loopcheck_strategies.hypothesis_driver import cases
 from loopcheck_strategies.profile import PROFILES, Profile
@@ -67,8 +67,9 @@ def test_an_arm_often_changes_what_its_condition_tested_and_then_pauses(sample):
 @pytest.mark.parametrize("seed", range(60))
 def test_cases_are_valid_and_within_any_capabilities(seed):
     random = Random(seed)
+    features = frozenset(feature for feature in sorted(ALL_FEATURES) if random.random() < 0.7) | {"bare"}
     capabilities = Capabilities(
-        frozenset(feature for feature in sorted(ALL_FEATURES) if random.random() < 0.7) | {"bare"},
+        features - {feature for feature, needed in PREREQUISITES.items() if needed not in features},
         {container: frozenset(random.sample(BANNABLE, 3)) for container in random.sample(CONTAINERS, 3)},
     )
     grammar = Grammar(capabilities, random.choice(list(PROFILES.values())))

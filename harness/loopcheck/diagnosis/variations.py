@@ -30,11 +30,12 @@ def control(drawn: Drawn, *, fixed_outputs: bool) -> Drawn:
     """The case without pauses: each ask becomes a free task that yields its answer, and each amendment a `set`."""
     script = drawn.case.script
     names = _free_names("amendment", drawn.case.workflow)
+    sets = [(one.ask, Set(next(names), one.variable, Const(one.value))) for one in script.amendments]
 
     def answer_on_the_spot(step: Step) -> Block:
         if isinstance(step, Ask):
-            sets = (Set(next(names), one.variable, Const(one.value)) for one in script.amendments if one.ask == step.id)
-            return (*sets, Task(step.id, output=Const(script.answer(step, 0)), points=0))
+            amendments = (amendment for ask, amendment in sets if ask == step.id)
+            return (*amendments, Task(step.id, output=Const(script.answer(step, 0)), points=0))
         return step.body if isinstance(step, Interview) else (step,)
 
     case = Case(rewrite(drawn.case.workflow, answer_on_the_spot), Script({}, (), script.second_run, script.options))
@@ -42,7 +43,7 @@ def control(drawn: Drawn, *, fixed_outputs: bool) -> Drawn:
         return Drawn.of(case)
     # The probe hands a task the oracle's output, so each stand-in yields the answer of its own occurrence.
     tasks = {step.id: step for step in case.workflow.steps() if isinstance(step, Task)}
-    return Drawn(case, [_with_steps(expected, tasks) for expected in drawn.expected])
+    return Drawn(case, [_with_steps(expected, tasks, sets) for expected in drawn.expected])
 
 
 def _free_names(word: str, workflow: Workflow) -> Iterator[str]:
@@ -50,10 +51,11 @@ def _free_names(word: str, workflow: Workflow) -> Iterator[str]:
     yield from (name for number in itertools.count(1) if (name := f"{word}{number}") not in taken)
 
 
-def _with_steps(expected: Expected, tasks: dict[str, Task]) -> Expected:
+def _with_steps(expected: Expected, tasks: dict[str, Task], sets: list[tuple[str, Set]]) -> Expected:
+    effects = expected.effects + [(step, ask.path) for ask in expected.asks for at, step in sets if at == ask.step.id]
     occurrences = [replace(occurrence, step=tasks[occurrence.step.id]) for occurrence in expected.occurrences]
     by_place = {place: [occurrences[old.order] for old in olds] for place, olds in expected.by_place.items()}
-    return replace(expected, occurrences=occurrences, by_place=by_place, asks=[])
+    return replace(expected, occurrences=occurrences, by_place=by_place, asks=[], effects=effects)
 
 
 def one_task(drawn: Drawn) -> Drawn:
