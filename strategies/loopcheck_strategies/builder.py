@@ -4,14 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Final, Literal, TypeAlias
 
-from loopcheck_strategies.capabilities import Feature
-from loopcheck_strategies.choices import Choices
+from loopcheck_strategies.capabilities import Feature, LabelKind
 from loopcheck_strategies.declared import Count, conform
+from loopcheck_strategies.names import Naming, usual
+from loopcheck_strategies.supply import Supply, is_fair
 from loopcheck_strategies.values import Json, json_type
 from loopcheck_strategies.workflow import Block, Call, Condition, Const, Interview, Ref, Step, Subworkflow, Value
 
 _MAX_RUNS: Final = 6
 """Loops shorten so that no step runs much more often than this."""
+_BRINKS: Final = (-1, 9, 99, 255, 2**24, 2**31 - 1, 2**32 - 1)
+"""Counters that are about to change their sign, gain a digit or overflow."""
 
 
 @dataclass(slots=True)
@@ -53,23 +56,26 @@ class StepMaker:
 class Builder:
     def __init__(
         self,
-        choices: Choices,
+        supply: Supply,
         features: frozenset[Feature],
         banned_inside: dict[Feature, frozenset[Feature]],
         makers: Sequence[StepMaker],
-        pool: Sequence[Json],
         max_depth: int,
+        naming: Naming = usual,
     ) -> None:
         """`makers` holds each maker as many times as its weight."""
-        self.choices = choices
+        self.choices = supply.choices
+        self.supply = supply
         self.scope = BuilderScope([], [], features)
         self.answers: dict[str, tuple[Json, ...]] = {}
         self.subworkflows: list[Subworkflow] = []
+        self.variables: dict[str, Json] = {}
+        """Those of the main workflow."""
         self.initial: dict[str, Json] = {}
         self.steps_made = 0
         self._banned_inside = banned_inside
         self._makers = makers
-        self._pool = pool
+        self._naming = naming
         self._max_depth = max_depth
         self._names_made = 0
 
@@ -80,10 +86,20 @@ class Builder:
     def step_id(self, word: str) -> str:
         """The id of a new step, which counts against the room."""
         self.steps_made += 1
-        return f"{word}{self.steps_made}"
+        return self._named(word, self.steps_made)
 
     def name(self, word: str) -> str:
-        """A unique name for a variable or a sub-workflow, or a unique text value."""
+        """A unique name for a variable or a sub-workflow."""
+        self._names_made += 1
+        return self._named(word, self._names_made)
+
+    def _named(self, word: str, count: int) -> str:
+        names = self.supply.names
+        names.append(usual(word, count) if self._naming is usual else self._naming(word, len(names) + 1))
+        return names[-1]
+
+    def text(self, word: str = "x") -> str:
+        """A unique text."""
         self._names_made += 1
         return f"{word}{self._names_made}"
 
@@ -134,17 +150,33 @@ class Builder:
         return min(self.choices.pick((1, 2, 2, 2, 2, 2, 2, 3)), _MAX_RUNS // self.scope.runs or 1)
 
     def constant(self) -> Json:
-        """A value from the pools, or a unique text."""
-        if self._pool and self.choices.chance(0.6):
-            return self.choices.pick(self._pool)
-        return self.name("x")
+        """A value from the pools, an earlier one again, or a unique text."""
+        return self.supply.value(self.text)
 
     def constant_like(self, model: Json) -> Json:
         """A value of the same JSON type."""
-        kind = json_type(model)
-        if kind is str and self.choices.chance(0.5):
-            return self.name("x")
-        return self.choices.pick([model, *(value for value in self._pool if json_type(value) is kind)])
+        value = self.supply.value(self.text, json_type(model))
+        return value if json_type(value) is json_type(model) else model
+
+    def lanes(self, count: int) -> list[str]:
+        """The items of a concurrent loop."""
+        if self.wants_odd("odd-lane"):
+            return self.supply.labels(count, lambda: self.text("lane"), _is_lane)
+        return [self.text("lane") for _ in range(count)]
+
+    def wants_odd(self, label: LabelKind) -> bool:
+        supply = self.supply
+        return bool(supply.spaces) and label not in supply.capabilities.never_values and self.choices.chance(0.7)
+
+    def points(self) -> int:
+        if self.supply.spaces and self.choices.chance(0.1):
+            return self.choices.pick((0, 0, 100, 256, 1001, 70_000))
+        return 1 + self.choices.below(9)
+
+    def number(self, usual: Sequence[Json], odd: Sequence[Json]) -> Json:
+        """One of `usual` or, now and then in a case with odd values, of `odd`."""
+        value = self.choices.pick(odd if self.supply.spaces and self.choices.chance(0.25) else usual)
+        return value if is_fair(value, self.supply.capabilities) else usual[0]
 
     def items(self, count: int) -> list[Json]:
         if "mixed-items" in self.scope.allowed:
@@ -171,21 +203,30 @@ class Builder:
 
     def declare_variables(self) -> dict[str, Json]:
         """Give the current workflow a few variables, and return their initial values."""
-        allowed = self.scope.allowed
         variables: dict[str, Json] = {}
-        initial: Json
-        for _ in range(1 + self.choices.below(2) if "set" in allowed else 0):
-            known = KnownRef(Ref("variable", self.name("var")))
-            if "dynamic-items" in allowed and self.choices.chance(0.5):
-                known.shape, initial = "list", self.items(2)
-            elif "add" in allowed and self.choices.chance(0.7):
-                known.shape, known.samples, initial = "number", (1, 0, 2), self.choices.pick((0, 0, 1))
-            else:
-                initial = self.constant()
-            variables[known.ref.name] = self.initial[known.ref.name] = initial
-            self.scope.visible.append(known)
-            self.scope.writable.append(known)
+        for _ in range(1 + self.choices.below(2) if "set" in self.scope.allowed else 0):
+            variables |= self.declare_variable(list_odds=0.5, number_odds=0.7)
         return variables
+
+    def declare_variable(self, list_odds: float = 0.0, number_odds: float = 0.0) -> dict[str, Json]:
+        allowed = self.scope.allowed
+        known = KnownRef(Ref("variable", self.name("var")))
+        initial: Json
+        if "dynamic-items" in allowed and self.choices.chance(list_odds):
+            known.shape, initial = "list", self.items(2)
+        elif "add" in allowed and self.choices.chance(number_odds):
+            known.shape, known.samples, initial = "number", (1, 0, 2), self.number((0, 0, 1), _BRINKS)
+        else:
+            initial = self.constant()
+        self.initial[known.ref.name] = initial
+        self.scope.visible.append(known)
+        self.scope.writable.append(known)
+        return {known.ref.name: initial}
+
+
+def _is_lane(text: str) -> bool:
+    """An adapter may have to spell out a lane through its engine's templates."""
+    return bool(text) and "{{" not in text
 
 
 def _is_container(step: Step) -> bool:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias, get_args
 
-from loopcheck_strategies.declared import Ordered, conform
+from loopcheck_strategies.declared import Count, Ordered, conform
 from loopcheck_strategies.errors import InvalidValue
+from loopcheck_strategies.kinds import ValueKind
 from loopcheck_strategies.values import Json
 
 WorkflowFeature: TypeAlias = Literal[
@@ -39,6 +40,22 @@ ScriptFeature: TypeAlias = Literal["by-id", "bare", "batch", "resend", "ambiguou
 EvidenceFeature: TypeAlias = Literal["pending-view", "record", "partial-record", "points", "seconds", "counters"]
 Feature: TypeAlias = Literal[WorkflowFeature, ValueFeature, ScriptFeature, EvidenceFeature]
 RecordedKind: TypeAlias = Literal["task", "ask", "reply", "set"]
+Size: TypeAlias = Literal[
+    "iterations",
+    "pauses",
+    "rows",
+    "lanes",
+    "branches",
+    "calls",
+    "variables",
+    "steps",
+    "depth",
+    "options",
+    "text-length",
+    "members",
+    "value-depth",
+]
+LabelKind: TypeAlias = Literal["odd-lane", "odd-option"]
 
 ALL_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(Feature))
 BASIC_FEATURES: Final[frozenset[Feature]] = frozenset({"task", "ask", "for_each"})
@@ -60,6 +77,8 @@ class Capabilities:
     recorded: frozenset[RecordedKind] = frozenset({"task", "ask"})
     intended: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    limits: Mapping[Size, Count] = field(default_factory=dict)
+    never_values: frozenset[Literal[ValueKind, LabelKind]] = frozenset()
 
     def __post_init__(self) -> None:
         conform(self, Capabilities)

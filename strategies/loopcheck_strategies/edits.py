@@ -1,9 +1,11 @@
-"""Rewriting workflows step by step."""
+"""Rewriting workflows step by step, and cases value by value."""
 
 from collections.abc import Callable
 from dataclasses import replace
 
-from loopcheck_strategies.workflow import Block, Step, Workflow
+from loopcheck_strategies.case import Case
+from loopcheck_strategies.values import Json
+from loopcheck_strategies.workflow import Ask, Block, Call, Const, ForEach, Set, Step, Task, Workflow
 
 
 def rewrite(workflow: Workflow, change: Callable[[Step], Block]) -> Workflow:
@@ -18,3 +20,44 @@ def rewrite(workflow: Workflow, change: Callable[[Step], Block]) -> Workflow:
 
 def substitute(workflow: Workflow, step_id: str, steps: Block) -> Workflow:
     return rewrite(workflow, lambda step: steps if step.id == step_id else (step,))
+
+
+def values_in(case: Case) -> list[Json]:
+    """The values that the case spells out: constants, items, options and answers."""
+    workflow = case.workflow
+    values = [*workflow.variables.values(), *(v for sub in workflow.subworkflows for v in sub.variables.values())]
+    for step in workflow.steps():
+        match step:
+            case Task(output=Const(value)) | Set(value=Const(value)) | Call(input=Const(value)):
+                values.append(value)
+            case ForEach(items=Const(items)) | Ask(options=items):
+                values += items
+    return values + [answer for answers in case.script.answers.values() for answer in answers]
+
+
+def with_values(case: Case, change: Callable[[Json], Json]) -> Case:
+    """Put `change(value)` in place of each of `values_in`."""
+
+    def changed(step: Step) -> Step:
+        match step:
+            case Task(output=Const(value)):
+                return replace(step, output=Const(change(value)))
+            case Set(value=Const(value)):
+                return replace(step, value=Const(change(value)))
+            case Call(input=Const(value)):
+                return replace(step, input=Const(change(value)))
+            case ForEach(items=Const(items)):
+                return replace(step, items=Const([*map(change, items)]))
+            case Ask():
+                return replace(step, options=tuple(map(change, step.options)))
+        return step
+
+    def initial(variables: dict[str, Json]) -> dict[str, Json]:
+        return {name: change(value) for name, value in variables.items()}
+
+    workflow = rewrite(case.workflow, lambda step: (changed(step),))
+    subworkflows = tuple(replace(sub, variables=initial(sub.variables)) for sub in workflow.subworkflows)
+    answers = {name: tuple(map(change, values)) for name, values in case.script.answers.items()}
+    return Case(
+        Workflow(workflow.body, initial(workflow.variables), subworkflows), replace(case.script, answers=answers)
+    )

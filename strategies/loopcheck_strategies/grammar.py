@@ -1,9 +1,10 @@
 """The grammar of cases, written once against `Choices`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final, get_args
 
-from loopcheck_strategies.builder import Builder
+from loopcheck_strategies import names
+from loopcheck_strategies.builder import Builder, StepMaker
 from loopcheck_strategies.capabilities import (
     ALL_FEATURES,
     BASIC_FEATURES,
@@ -11,18 +12,25 @@ from loopcheck_strategies.capabilities import (
     Capabilities,
     EvidenceFeature,
     Feature,
+    Size,
 )
 from loopcheck_strategies.case import Case, InvalidCase, Move, Script, Send, Stray
 from loopcheck_strategies.choices import Choices, SeededChoices
-from loopcheck_strategies.makers import BUILT_IN, TASK, containers, leaves
+from loopcheck_strategies.makers import BUILT_IN, TASK, containers, lean, leaves
 from loopcheck_strategies.makers.guard import guarded
 from loopcheck_strategies.oracle import Expected, expect
 from loopcheck_strategies.profile import DEFAULT, Profile
-from loopcheck_strategies.support import run_features, unsupported, value_features
+from loopcheck_strategies.sizes import beyond_limits, sizes_of
+from loopcheck_strategies.spaces import Space
+from loopcheck_strategies.supply import Supply, is_within_limits
+from loopcheck_strategies.support import needed_features, run_features, unsupported
 from loopcheck_strategies.validity import validate
 from loopcheck_strategies.workflow import Block, Workflow
 
 _MAX_TRIES: Final = 1000
+_LEAN_EVERY: Final = 5
+"""Lean cases come by the case's number and not by chance, so that every campaign has each of them early."""
+_LEAN_TRIES: Final = 40
 
 # Swarm testing: each case has a random subset of features, so that a common bug cannot hide a rare one.
 # A feature that only refines another is on more often.
@@ -68,12 +76,19 @@ class Grammar:
         self._banned_inside = {feature: capabilities.banned_inside(feature) for feature in ALL_FEATURES}
         makers = (TASK, *(maker if maker in BUILT_IN else guarded(maker) for maker in profile.makers))
         self._makers = [(maker.needs, [maker] * maker.weight) for maker in makers]
-        self._pools = [[v for v in pool if value_features(v) <= features] for pool in profile.pools.values()]
+        allowed = self._allowed = _narrowed(capabilities, features)
+        pools = profile.pools.values()
+        self._pools = [[v for v in pool if is_within_limits(v, allowed)] for pool in pools if isinstance(pool, tuple)]
+        self._spaces = [pool for pool in pools if isinstance(pool, Space) for _ in range(pool.weight)]
+        self._makes_lean = set(BUILT_IN) <= set(profile.makers)
         self._has_foreign_makers = any(maker not in BUILT_IN for maker in profile.makers)
 
     def generate(self, seed: int, number: int) -> Drawn:
         """The case that this seed gives at this number, whatever was generated before it."""
-        return self.generate_from(SeededChoices(seed, number))
+        choices = SeededChoices(seed, number)
+        turn, place = divmod(number, _LEAN_EVERY)
+        is_lean = place == _LEAN_EVERY - 1
+        return (is_lean and self.draw_lean(choices, lean.ROTA[turn % len(lean.ROTA)])) or self.generate_from(choices)
 
     def generate_from(self, choices: Choices) -> Drawn:
         for _ in range(_MAX_TRIES):
@@ -86,25 +101,82 @@ class Grammar:
         chance = choices.chance
         features = self._always.union([feature for feature, odds in self._swarm if chance(odds)])
         makers = [maker for needs, copies in self._makers if needs <= features for maker in copies]
-        pool = [value for values in self._pools if chance(0.55) for value in values]
-        builder = Builder(choices, features, self._banned_inside, makers, pool, self.profile.max_depth)
-        least = (self.profile.max_steps + 3) // 4
-        size = least + choices.below(self.profile.max_steps - least + 1)
-        variables = builder.declare_variables()
-        body = builder.block(size, Builder.container if chance(0.25) else _loop_or_ask)
-        workflow = Workflow(body, variables, tuple(builder.subworkflows))
-        options = {name: choices.pick(values) for name, values in self.capabilities.options.items()}
-        case = Case(
-            workflow, Script(builder.answers, self._moves(choices, features), "second-run" in features, options)
-        )
+        builder = self._builder(self._supply(choices, odd_odds=0.55, fresh_odds=0.7), features, makers)
+        most = self.profile.usual_steps
+        least = (most + 3) // 4
+        size = least + choices.below(most - least + 1)
+        builder.variables = builder.declare_variables()
+        case = self._case(builder, builder.block(size, Builder.container if chance(0.25) else _loop_or_ask), features)
         drawn = _validated(case) if self._has_foreign_makers else Drawn.of(case)
-        if not 0 < len(drawn.expected[0].asks) <= self.profile.max_pauses:
+        if not 0 < len(drawn.expected[0].asks) <= self.profile.usual_pauses:
+            return None
+        if beyond_limits(case, drawn.expected, self.capabilities):
             return None
         if self._has_foreign_makers:
             return None if unsupported(case, drawn.expected, self.capabilities) else drawn
         if {"retyping", "mixed-items", "empty-loop"} <= self._features:
             return drawn
         return drawn if all(run_features(expected) <= self._features for expected in drawn.expected) else None
+
+    def draw_lean(self, choices: Choices, plan: lean.Plan) -> Drawn | None:
+        """A case of this plan, with as high a count as the profile and the engine's limits allow, or None."""
+        if not self._makes_lean:
+            return None
+        count = plan.least + choices.below(4)
+        wants_cold = "cold" in self._features and choices.chance(0.85)
+        is_long = plan.least > 30
+        for _ in range(_LEAN_TRIES):
+            # A second run or stray answers would double the cost.
+            dropped = {"second-run", "resend", "ambiguous"} if choices.chance(0.9 if is_long else 0.6) else set()
+            features = self._features - dropped - ({"second-run"} if is_long or choices.chance(0.6) else set())
+            supply = self._supply(choices, odd_odds=0.5 if plan.least > 10 else 1.0, fresh_odds=0.9)
+            builder = self._builder(supply, features, [TASK])
+            for number_odds in (1.0, 0.0) if "set" in features else ():
+                builder.variables |= builder.declare_variable(number_odds=number_odds)
+            drawn = Drawn.of(self._case(builder, lean.framed(builder, plan, count), features))
+            if self._is_too_large(drawn):
+                if (count := count - 1 - count // 8) < 2:
+                    return None
+            elif not unsupported(drawn.case, drawn.expected, self._allowed) and (
+                not wants_cold or "cold" in needed_features(drawn.case, drawn.expected)
+            ):
+                return drawn
+        return None
+
+    def _is_too_large(self, drawn: Drawn) -> bool:
+        """A profile that bounds the pauses is for a slow engine, so it bounds the passes of a loop too."""
+        profile, sizes = self.profile, sizes_of(drawn.case, drawn.expected[0])
+        bounds: list[tuple[Size, int | None]] = [
+            ("steps", profile.max_steps),
+            ("depth", profile.max_depth),
+            ("pauses", profile.max_pauses),
+            ("iterations", profile.max_pauses),
+            *self.capabilities.limits.items(),
+        ]
+        return any(bound and sizes[name] > bound for name, bound in bounds)
+
+    def _supply(self, choices: Choices, *, odd_odds: float, fresh_odds: float) -> Supply:
+        """Some cases have no odd values and some only a few kinds, so that a bug with one kind hides no other."""
+        pool = [value for values in self._pools if choices.chance(0.55) for value in values]
+        spaces = self._spaces if choices.chance(odd_odds) else []
+        if spaces and choices.chance(0.35):
+            spaces = [choices.pick(spaces) for _ in range(3)]
+        repeat_odds = choices.pick((0.0, 0.0, 0.0, 0.15, 0.5))
+        return Supply(choices, self._allowed, pool, spaces, fresh_odds, repeat_odds)
+
+    def _builder(self, supply: Supply, features: frozenset[Feature], makers: list[StepMaker]) -> Builder:
+        # A user's maker chooses the words in its ids, and a user's invariant may look for them.
+        confuse = not self._has_foreign_makers and supply.choices.chance(0.25)
+        naming = names.confusable(supply.choices) if confuse else names.usual
+        return Builder(supply, features, self._banned_inside, makers, self.profile.usual_depth, naming)
+
+    def _case(self, builder: Builder, body: Block, features: frozenset[Feature]) -> Case:
+        choices = builder.choices
+        workflow = Workflow(body, builder.variables, tuple(builder.subworkflows))
+        options = {name: choices.pick(values) for name, values in self.capabilities.options.items()}
+        return Case(
+            workflow, Script(builder.answers, self._moves(choices, features), "second-run" in features, options)
+        )
 
     def _moves(self, choices: Choices, features: frozenset[Feature]) -> tuple[Move, ...]:
         sends: list[Send] = ["id"] if "by-id" in features else []
@@ -129,6 +201,11 @@ class Grammar:
                 for _ in range(1 + choices.below(4))
             ]
         )
+
+
+def _narrowed(capabilities: Capabilities, features: frozenset[Feature]) -> Capabilities:
+    """Without a way to answer, a script falls back on ids, which every engine's runner takes."""
+    return replace(capabilities, features=features if features & {"bare", "by-id"} else features | {"by-id"})
 
 
 def _validated(case: Case) -> Drawn:

@@ -9,9 +9,12 @@ from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.choices import Item
 from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.makers.lean import ROTA
 from loopcheck_strategies.profile import DEFAULT, Profile
 
 _HUNDREDTHS = st.sampled_from(range(100))
+# Hypothesis allows an example only so many draws.
+_PLANS = [plan for plan in ROTA if plan.least < 20]
 
 
 def cases(capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> st.SearchStrategy[Case]:
@@ -20,7 +23,8 @@ def cases(capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -
 
     @st.composite
     def cases(draw: st.DrawFn) -> Case:
-        drawn = grammar.draw(_DrawnChoices(draw))
+        choices = _DrawnChoices(draw)
+        drawn = (choices.chance(0.1) and grammar.draw_lean(choices, choices.pick(_PLANS))) or grammar.draw(choices)
         if drawn is None:
             reject()
         return drawn.case

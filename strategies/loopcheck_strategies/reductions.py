@@ -28,6 +28,8 @@ from loopcheck_strategies.workflow import (
 
 PLAIN: Final = "x"
 """The value that triggers nothing."""
+FEW: Final = 6
+"""Up to this many of anything are tried one by one. More are first cut down by binary search."""
 
 
 def without_each(items: tuple[Json, ...]) -> Iterator[tuple[Json, ...]]:
@@ -55,7 +57,7 @@ def smaller_steps(step: Step) -> Iterator[Block]:
             yield step.body
         case Parallel():
             yield tuple(inner for branch in step.branches for inner in branch)
-            if len(step.branches) > 2:
+            if 2 < len(step.branches) <= FEW:
                 yield from ((replace(step, branches=fewer),) for fewer in without_each(step.branches))
         case Task() | Reply() | Set() | Ask() | Stop() | Call() | Fail():
             pass
@@ -70,6 +72,8 @@ def simpler_steps(step: Step) -> Iterator[Step]:
         case Ask():
             if step.options:
                 yield Ask(step.id)
+            if 2 < len(step.options) <= FEW:
+                yield from (replace(step, options=fewer) for fewer in without_each(step.options))
         case Set():
             yield replace(step, add=False)
             yield from (replace(step, value=value) for value in simpler_values(step.value))
@@ -136,7 +140,7 @@ def _simpler_moves(move: Move) -> Iterator[Move]:
 def _simpler_tasks(step: Task) -> Iterator[Task]:
     yield Task(step.id)
     yield Task(step.id, step.reads)
-    if len(step.reads) > 1:
+    if 1 < len(step.reads) <= FEW:
         yield from (replace(step, reads=(ref,)) for ref in reversed(step.reads))
     yield replace(step, reads=(), points=1)
 
@@ -148,9 +152,10 @@ def _simpler_for_eaches(step: ForEach) -> Iterator[ForEach]:
     for count in range(1, min(len(items), 3) + 1) if items is not None else (1, 2):
         yield replace(step, items=Const(_plain_items(count)))
     if items and not same(items, _plain_items(len(items))):
-        if len(items) > 1:
+        yield replace(step, items=Const(_plain_items(len(items))))
+        if 1 < len(items) <= FEW:
             yield from (replace(step, items=Const(list(fewer))) for fewer in without_each(tuple(items)))
-        for at, plain in enumerate(_plain_items(len(items))):
+        for at, plain in enumerate(_plain_items(len(items)) if len(items) <= FEW else ()):
             yield replace(step, items=Const([*items[:at], plain, *items[at + 1 :]]))
 
 

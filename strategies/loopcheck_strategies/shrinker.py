@@ -1,20 +1,36 @@
 """Structural shrinking of any case, whichever driver made it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Final
+from functools import partial
+from typing import Any, Final
 
 from loopcheck_strategies import reductions
 from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
 from loopcheck_strategies.case import Case, InvalidCase
-from loopcheck_strategies.edits import rewrite, substitute
+from loopcheck_strategies.edits import rewrite, substitute, values_in, with_values
 from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.minimise import fewest, least, simplest
 from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.tidy import renumbered, tidy
 from loopcheck_strategies.validity import validate
-from loopcheck_strategies.values import Json
-from loopcheck_strategies.workflow import Block, Call, Step, Workflow
+from loopcheck_strategies.values import Json, same
+from loopcheck_strategies.workflow import (
+    Ask,
+    Block,
+    Call,
+    Condition,
+    Const,
+    ForEach,
+    If,
+    Interview,
+    Parallel,
+    Repeat,
+    Step,
+    Task,
+    Workflow,
+)
 
 DEFAULT_BUDGET: Final = 400
 
@@ -55,14 +71,22 @@ class _Shrinker:
         self.exhaust(self.coarse_scripts)
         self.take_first([self.without_unexecuted()])
         self.exhaust(self.halves)
+        self.lower_counts()
         self.improved = True
         while self.improved:
             self.improved = False
             self.each_step(self.smaller)
             self.each_step(self.simpler)
+            self.lower_counts()
             self.exhaust(self.scripts)
             self.exhaust(self.simpler_scopes)
-        self.take_first([renumbered(self.best)])
+            if not self.improved:
+                self.simplify_values()
+        with suppress(InvalidCase):  # a new name may turn one item into another
+            self.take_first([renumbered(self.best)])
+
+    def take(self, candidate: Case) -> bool:
+        return self.take_first([candidate])
 
     def take_first(self, candidates: Iterable[Case]) -> bool:
         for candidate in map(tidy, candidates):
@@ -93,9 +117,12 @@ class _Shrinker:
 
     def each_step(self, candidates: Callable[[Step], Iterable[Case]]) -> None:
         for step_id in [step.id for step in self.best.workflow.steps()]:
-            while step := next((step for step in self.best.workflow.steps() if step.id == step_id), None):
+            while step := self.find(step_id):
                 if not self.take_first(candidates(step)):
                     break
+
+    def find(self, step_id: str) -> Step | None:
+        return next((step for step in self.best.workflow.steps() if step.id == step_id), None)
 
     def with_workflow(self, workflow: Workflow) -> Case:
         return Case(workflow, self.best.script)
@@ -118,6 +145,53 @@ class _Shrinker:
             middle = len(workflow.body) // 2
             for half in (workflow.body[:middle], workflow.body[middle:]):
                 yield self.with_workflow(replace(workflow, body=half))
+
+    def lower_counts(self) -> None:
+        """Find the threshold of whatever there are many of. It comes early, since it makes every later try cheaper."""
+        for step_id in [step.id for step in self.best.workflow.steps()]:
+            if step := self.find(step_id):
+                self.lower_count(step)
+        for name, answers in self.best.script.answers.items():
+            self.thin_out(answers, partial(_with_answers, self.best, name))
+        if len(self.best.workflow.body) > 2 * reductions.FEW:
+            case = self.best
+            self.thin_out(case.workflow.body, lambda body: Case(replace(case.workflow, body=tuple(body)), case.script))
+
+    def lower_count(self, step: Step) -> None:
+        case = self.best
+
+        def changed(**fields: Any) -> Case:
+            return Case(substitute(case.workflow, step.id, (replace(step, **fields),)), case.script)
+
+        match step:
+            case Repeat(limit=limit) if limit > 3:
+                least(limit, lambda lower: self.take(changed(limit=lower)))
+            case If(condition=Condition(ref, int(late))) if late > 3:
+                least(late, lambda lower: self.take(changed(condition=Condition(ref, lower))), low=0)
+            case ForEach(items=Const(items)):
+                self.thin_out(items, lambda fewer: changed(items=Const(fewer)))
+            case Task():
+                self.thin_out(step.reads, lambda fewer: changed(reads=tuple(fewer)))
+                if isinstance(step.output, Const) and isinstance(step.output.value, list) and self.best is case:
+                    self.thin_out(step.output.value, lambda fewer: changed(output=Const(fewer)))
+            case Parallel():
+                self.thin_out(step.branches, lambda fewer: changed(branches=tuple(fewer)))
+            case Interview():
+                self.thin_out(step.body, lambda fewer: changed(body=tuple(fewer)))
+            case Ask():
+                self.thin_out(step.options, lambda fewer: changed(options=tuple(fewer)))
+
+    def thin_out(self, members: Sequence[Any], case_with: Callable[[list[Any]], Case]) -> None:
+        if len(members) > reductions.FEW:
+            fewest(members, lambda fewer: self.take(case_with(fewer)))
+
+    def simplify_values(self) -> None:
+        """Equal values change together, since the bug may need them equal."""
+        for value in {repr(value): value for value in values_in(self.best)}.values():
+            simplest(value, partial(self.take_in_place_of, self.best, value))
+
+    def take_in_place_of(self, case: Case, old: Json, new: Json) -> bool:
+        return self.take(with_values(case, lambda value: new if same(value, old) else value))
 
     def smaller(self, step: Step) -> Iterator[Case]:
         workflow = self.best.workflow
@@ -150,6 +224,10 @@ class _Shrinker:
             for new in changed:
                 subworkflows = tuple(new if old.name == sub.name else old for old in workflow.subworkflows)
                 yield self.with_workflow(replace(workflow, subworkflows=subworkflows))
+
+
+def _with_answers(case: Case, ask: str, answers: list[Json]) -> Case:
+    return Case(case.workflow, replace(case.script, answers={**case.script.answers, ask: tuple(answers)}))
 
 
 def _declare(workflow: Workflow, variables: dict[str, Json]) -> Workflow:

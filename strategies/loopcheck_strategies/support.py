@@ -7,6 +7,7 @@ from loopcheck_strategies.analysis import has_own_stop
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.oracle import Expected
+from loopcheck_strategies.sizes import beyond_limits
 from loopcheck_strategies.values import Json, json_type, show
 from loopcheck_strategies.workflow import (
     Ask,
@@ -100,15 +101,20 @@ def run_features(expected: Expected) -> set[Feature]:
     return features
 
 
-def unsupported(case: Case, expected: Iterable[Expected], capabilities: Capabilities) -> str | None:
-    """Why the engine cannot run this valid case, or None if it can."""
+def needed_features(case: Case, expected: Iterable[Expected]) -> set[Feature]:
     workflow = case.workflow
     within = features_within(workflow.subworkflows)
     needed = {*_features_in(workflow.body, within), *_reference_features(workflow), *_script_features(case.script)}
     values = (*constants(workflow), *map(list, case.script.answers.values()))
-    needed.update(*map(value_features, values), *map(run_features, expected))
-    if lacking := needed - capabilities.features:
+    return needed.union(*map(value_features, values), *map(run_features, expected))
+
+
+def unsupported(case: Case, expected: Sequence[Expected], capabilities: Capabilities) -> str | None:
+    """Why the engine cannot run this valid case, or None if it can."""
+    if lacking := needed_features(case, expected) - capabilities.features:
         return f"it needs {', '.join(sorted(lacking))}"
+    workflow = case.workflow
+    within = features_within(workflow.subworkflows)
     for step in workflow.steps():
         for container in features_of(step):
             banned = capabilities.banned_inside(container)
@@ -118,7 +124,7 @@ def unsupported(case: Case, expected: Iterable[Expected], capabilities: Capabili
     for name, value in case.script.options.items():
         if value not in capabilities.options.get(name, ()):
             return f"it sets the option {name} to {show(value)}"
-    return None
+    return beyond_limits(case, expected, capabilities)
 
 
 def _reference_features(workflow: Workflow) -> Iterator[Feature]:

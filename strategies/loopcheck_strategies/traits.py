@@ -3,18 +3,23 @@
 Only what the shrinker would remove if it could is a trait: a `repeat` is one, a plain `for_each` is just "a loop".
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import Final, Literal, NamedTuple, TypeAlias
+from itertools import pairwise
+from typing import Literal, NamedTuple, TypeAlias
 
 from loopcheck_strategies.capabilities import Capabilities
-from loopcheck_strategies.case import Script
+from loopcheck_strategies.case import Case, Script
+from loopcheck_strategies.edits import values_in
 from loopcheck_strategies.grammar import Drawn
+from loopcheck_strategies.kinds import PLAIN_TEXT, kinds_in, parts
+from loopcheck_strategies.names import are_alike
 from loopcheck_strategies.oracle import Expected
+from loopcheck_strategies.reductions import PLAIN
+from loopcheck_strategies.sizes import odd_labels, passed, sizes_of
 from loopcheck_strategies.support import constants, features_of
-from loopcheck_strategies.values import Json, holds_falsy, show, value_class
-from loopcheck_strategies.workflow import Ask, Block, Call, ForEach, Repeat, Task, Workflow
+from loopcheck_strategies.values import Json, holds_falsy, same, show, value_class
+from loopcheck_strategies.workflow import Ask, Block, Call, Const, ForEach, Repeat, Task, Workflow
 
 TraitKind: TypeAlias = Literal[
     "ask-in",
@@ -23,6 +28,9 @@ TraitKind: TypeAlias = Literal[
     "reads-falsy",
     "value",
     "answer",
+    "size",
+    "likeness",
+    "label",
     "pause",
     "second-pause",
     "second-pause-in-container",
@@ -35,7 +43,6 @@ TraitKind: TypeAlias = Literal[
     "option",
     "noted",
 ]
-_PLAIN_TEXT: Final = re.compile(r"(?!(true|false|null)$)[a-z_]{1,31}\d{0,9}(#\d+b?)?")
 
 
 class Trait(NamedTuple):
@@ -57,12 +64,34 @@ def traits(drawn: Drawn, capabilities: Capabilities) -> Traits:
         (
             *_of_structure(workflow),
             *_of_run(expected),
+            *of_scale(drawn.case, expected),
             *_of_script(drawn.case.script, capabilities),
             *(trait for ask in expected.asks for trait in _of_value("answer", ask.output)),
             *(trait for value in constants(workflow) for trait in _of_value("value", value)),
             *(trait for items in expected.lists for item in items for trait in _of_value("value", item)),
         )
     )
+
+
+def of_scale(case: Case, expected: Expected) -> Iterator[Trait]:
+    """The thresholds that the case is past, and what in it is the same, or nearly so, as something else."""
+    workflow = case.workflow
+    steps = list(workflow.steps())
+    yield from (Trait("size", threshold) for threshold in passed(sizes_of(case, expected)))
+    yield from (Trait("label", label) for label in odd_labels(steps))
+    declared = (name for sub in workflow.subworkflows for name in (sub.name, *sub.variables))
+    if are_alike([*(step.id for step in steps), *workflow.variables, *declared]):
+        yield Trait("likeness", "names")
+    lists = [step.items.value for step in steps if isinstance(step, ForEach) and isinstance(step.items, Const)]
+    if any(len(set(map(repr, items))) < len(items) for items in lists):
+        yield Trait("likeness", "items")
+    answers = [ask.output for ask in expected.asks if isinstance(ask.step, Ask) and not ask.step.options]
+    if any(same(*pair) for pair in pairwise(answers)):
+        yield Trait("likeness", "answers")
+    # The shrinker puts "x" and 1 everywhere, so a likeness of those says nothing.
+    telling = {repr(answer) for answer in answers if answer and answer not in (PLAIN, 1)}
+    if telling and not telling.isdisjoint(map(repr, values_in(Case(workflow)))):
+        yield Trait("likeness", "answer-and-value")
 
 
 def _of_structure(workflow: Workflow) -> set[Trait]:
@@ -129,13 +158,21 @@ def _of_script(script: Script, capabilities: Capabilities) -> Iterator[Trait]:
 
 
 def _of_value(role: Literal["answer", "value"], value: Json) -> Iterator[Trait]:
+    yield from _of_class(role, value)
+    if kinds := kinds_in(value):
+        yield from (Trait(role, kind) for kind in kinds)
+        # The shrinker tries an odd member in place of its container.
+        yield from (trait for part in parts(value) if kinds_in(part) for trait in _of_class(role, part))
+
+
+def _of_class(role: Literal["answer", "value"], value: Json) -> Iterator[Trait]:
     kind = value_class(value)
     if role == "answer" and not value:
         yield Trait(role, "falsy")
     if kind in ("zero", "fraction"):  # the shrinker tries 1 in their place
         yield Trait(role, "number")
     if kind == "text":
-        if not _PLAIN_TEXT.fullmatch(value):
+        if not PLAIN_TEXT.fullmatch(value):
             yield Trait(role, "odd-text")
     elif kind != "list" or role == "answer":
         yield Trait(role, kind)

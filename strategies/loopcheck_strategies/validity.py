@@ -40,6 +40,8 @@ def validate(case: Case) -> None:
         match step:
             case Ask():
                 asks[step.id] = step
+                if not all(isinstance(option, str) for option in step.options):
+                    _refuse(f"the options of {step.id} must be texts")
             case Parallel():
                 _check_branches(step)
             case ForEach():

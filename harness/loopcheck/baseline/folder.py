@@ -20,6 +20,8 @@ from loopcheck_strategies.values import show
 MANIFEST: Final = "baseline.json"
 _MANIFEST_FORMAT: Final = 2
 _MAX_MANIFEST_BYTES: Final = 50_000_000
+_LIMIT: Final = "limit on "
+_NEVER: Final = "never a value of the kind "
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,23 @@ def abilities(capabilities: Capabilities) -> frozenset[str]:
     options = (f"option {name}={show(value)}" for name, values in capabilities.options.items() for value in values)
     recorded = (f"records {kind}" for kind in capabilities.recorded)
     bans = (f"no {inner} inside {outer}" for outer, inners in capabilities.never_inside.items() for inner in inners)
-    return frozenset((*capabilities.features, *options, *recorded, *bans))
+    limits = (f"{_LIMIT}{name} {limit}" for name, limit in capabilities.limits.items())
+    never = (f"{_NEVER}{kind}" for kind in capabilities.never_values)
+    return frozenset((*capabilities.features, *options, *recorded, *bans, *limits, *never))
 
 
 def vanished(before: frozenset[str], capabilities: Capabilities) -> list[str]:
     now = abilities(capabilities)
     # Only --exec offers the choice of a process, and the same engine may come by another way.
-    lost = {ability for ability in before - now if not ability.startswith(("no ", f"option {COLD_PROCESS}="))}
+    kept_apart = ("no ", _LIMIT, _NEVER, f"option {COLD_PROCESS}=")
+    lost = {ability for ability in before - now if not ability.startswith(kept_apart)}
+    lost.update(f"{kind} values" for kind in capabilities.never_values if f"{_NEVER}{kind}" not in before)
+    old_limits = dict(
+        ability.removeprefix(_LIMIT).partition(" ")[::2] for ability in before if ability.startswith(_LIMIT)
+    )
+    for name, limit in capabilities.limits.items():
+        if not (old := old_limits.get(name, "")).isdecimal() or limit < int(old):
+            lost.add(f"{name} over {limit}")
     # A ban that comes with a new feature takes nothing away.
     bans = (ability.removeprefix("no ") for ability in now - before if ability.startswith("no "))
     return sorted(lost.union(ban for ban in bans if before.issuperset(ban.split(" inside "))))

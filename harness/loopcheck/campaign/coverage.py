@@ -8,9 +8,12 @@ from typing import Final
 from loopcheck.contract.messages import Outcome
 from loopcheck.invariants import Evidence
 from loopcheck.invariants.exercise import EXERCISES
-from loopcheck_strategies.capabilities import Capabilities, Feature
-from loopcheck_strategies.oracle import Lane
-from loopcheck_strategies.values import VALUE_CLASSES, value_class
+from loopcheck_strategies.capabilities import Capabilities, Feature, Size
+from loopcheck_strategies.kinds import NEED_TWO_NUMBER_TYPES, VALUE_KINDS, kinds_in
+from loopcheck_strategies.oracle import Expected, Lane
+from loopcheck_strategies.sizes import THRESHOLDS
+from loopcheck_strategies.traits import of_scale
+from loopcheck_strategies.values import VALUE_CLASSES, Json, value_class
 from loopcheck_strategies.workflow import Block, ForEach, Workflow
 
 DIMENSIONS: Final = ("container", "position", "iteration", "loop_depth", "answer", "sent", "resume")
@@ -32,6 +35,14 @@ _CONTAINERS: Final[tuple[Feature, ...]] = (
     "attempt",
     "interview",
 )
+_SIZE_NEEDS: Final[dict[Size, Feature]] = {
+    "lanes": "concurrent",
+    "branches": "parallel",
+    "calls": "call",
+    "variables": "set",
+    "options": "select",
+}
+_LABEL_NEEDS: Final[dict[str, Feature]] = {"odd-lane": "concurrent", "odd-option": "select"}
 _WENT_ON: Final = ("paused", "done")
 _DEPTHS: Final = ("0", "1", "2+")
 _NEVER_TOGETHER: Final = {("interview", "only"), ("top", "only"), ("top", "batch")}
@@ -41,6 +52,8 @@ _NEVER_TOGETHER: Final = {("interview", "only"), ("top", "only"), ("top", "batch
 class Coverage:
     cells: Counter[tuple[str, ...]] = field(default_factory=Counter)
     """Answers taken, by their value in each of `DIMENSIONS`."""
+    reached: Counter[tuple[str, str]] = field(default_factory=Counter)
+    """Cases, by each kind of value that they read after a pause, each size that they pass and each likeness."""
     events: Counter[str] = field(default_factory=Counter)
     exercised: set[str] = field(default_factory=set)
     """The invariants that a case has put to the test."""
@@ -59,6 +72,9 @@ class Coverage:
         places, steps = _places(evidence.case.workflow)
         events["cases"] += 1
         events["steps"] += steps
+        self.reached.update(("odd_value", kind) for kind in kinds_in(_read_after_a_pause(evidence.expected[0])))
+        scale = of_scale(evidence.case, evidence.expected[0])
+        self.reached.update(("odd_value" if kind == "label" else kind, detail) for kind, detail in scale)
         if len(evidence.expected) > 1:
             events["second_runs"] += 1
         counts: dict[tuple[int, str, Lane], int] = {}
@@ -81,6 +97,7 @@ class Coverage:
 
     def merge(self, other: "Coverage") -> None:
         self.cells.update(other.cells)
+        self.reached.update(other.reached)
         self.events.update(other.events)
         self.exercised |= other.exercised
 
@@ -109,6 +126,9 @@ class Coverage:
         counts = {dimension: self.by(dimension) for dimension in DIMENSIONS}
         return {
             name: {value: counts[name][value] for value in values} for name, values in _reachable(capabilities).items()
+        } | {
+            name: {value: self.reached[name, value] for value in values}
+            for name, values in _reachable_by_cases(capabilities).items()
         }
 
     def gaps(self, capabilities: Capabilities) -> list[str]:
@@ -139,6 +159,27 @@ def _reachable(capabilities: Capabilities) -> dict[str, tuple[str, ...]]:
         "sent": tuple(name for name, feature in sends.items() if feature in features),
         "resume": ("warm", "cold") if "cold" in features else ("warm",),
     }
+
+
+def _reachable_by_cases(capabilities: Capabilities) -> dict[str, list[str]]:
+    features = capabilities.features
+    never = capabilities.never_values | (frozenset() if "two-number-types" in features else NEED_TWO_NUMBER_TYPES)
+    labels = (label for label, feature in _LABEL_NEEDS.items() if feature in features)
+    return {
+        "odd_value": [kind for kind in (*VALUE_KINDS, *labels) if kind not in never],
+        "size": [
+            f"{name}>{bound}"
+            for name, bounds in THRESHOLDS.items()
+            for bound in bounds
+            if _SIZE_NEEDS.get(name, "task") in features and bound < capabilities.limits.get(name, bound + 1)
+        ],
+        "likeness": ["names", "items", "answers", "answer-and-value"],
+    }
+
+
+def _read_after_a_pause(expected: Expected) -> list[Json]:
+    later = expected.occurrences[expected.asks[0].order :] if expected.asks else ()
+    return list({id(value): value for occurrence in later for value in occurrence.saw}.values())
 
 
 def _places(workflow: Workflow) -> tuple[dict[str, tuple[str, str]], int]:

@@ -83,7 +83,7 @@ def for_each(builder: Builder, room: int) -> Block:
     lists = [known for known in builder.scope.visible if known.shape == "list"] if "dynamic-items" in allowed else ()
     if "concurrent" in allowed and choices.chance(0.3 if lists else 0.6):
         count = _MANY_LANES if builder.scope.runs == 1 and choices.chance(0.06) else max(count, 2)
-        lanes = [builder.name("lane") for _ in range(count)]
+        lanes = builder.lanes(count)
         step.concurrent, step.items, item = True, Const(lanes), describe(item.ref, lanes)
         containers.append("concurrent")
     elif lists and choices.chance(0.8):

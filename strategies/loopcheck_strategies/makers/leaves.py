@@ -1,5 +1,6 @@
 """Makers of steps that hold no others."""
 
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from loopcheck_strategies.builder import Builder, KnownRef, describe
@@ -8,6 +9,8 @@ from loopcheck_strategies.workflow import Ask, Block, Const, Fail, Ref, Reply, S
 
 _OPTIONS: Final = (("yes", "no"), ("yes", "no", "later"), ("0", "false"))
 _MAX_READS: Final = 6
+# Their sums are exact, whether an engine adds in binary or in decimal.
+_ODD_AMOUNTS: Final = (0, 0.125, 2**-7, -1000, 2**31)
 
 
 def task(builder: Builder, room: int) -> Block:
@@ -30,27 +33,37 @@ def task(builder: Builder, room: int) -> Block:
     else:
         output, known = Const(builder.constant()), KnownRef(made)
     scope.visible.append(known)
-    return (Task(step_id, reads, output, 1 + choices.below(9)),)
+    return (Task(step_id, reads, output, builder.points()),)
 
 
-def ask(builder: Builder, room: int) -> tuple[Ask, ...]:
-    choices, scope = builder.choices, builder.scope
+def ask(builder: Builder, room: int, scripted: int | None = None) -> tuple[Ask, ...]:
+    """`scripted` is how many of its answers are chosen here. The script makes up the others."""
+    choices, scope, supply = builder.choices, builder.scope, builder.supply
     if "ask" not in scope.allowed:
         return ()
+    if scripted is None:
+        most = min(scope.runs, 6)
+        scripted = most if supply.spaces or supply.repeat_odds else choices.below(min(most, 3) + 1)
+    if "select" in scope.allowed and choices.chance(0.25 if supply.spaces else 0.4):
+        return (select(builder, 0, lambda options: [choices.pick(options) for _ in range(scripted)]),)
     step = Ask(builder.step_id("ask"))
-    made = Ref("output", step.id)
-    scripted = range(choices.below(min(scope.runs, 3) + 1))
-    answers: list[Json]
-    if "select" in scope.allowed and choices.chance(0.4):
-        step.options = choices.pick(_OPTIONS)
-        answers = [choices.pick(step.options) for _ in scripted]
-        scope.visible.append(describe(made, step.options))
-    else:
-        answers = [builder.constant() for _ in scripted]
-        scope.visible.append(KnownRef(made))
-    if answers:
-        builder.answers[step.id] = tuple(answers)
+    scope.visible.append(KnownRef(Ref("output", step.id)))
+    if scripted:
+        builder.answers[step.id] = tuple([builder.constant() for _ in range(scripted)])
     return (step,)
+
+
+def select(builder: Builder, count: int, answer: Callable[[Sequence[str]], list[Json]]) -> Ask:
+    """A select with `count` options, or with a few if that is 0."""
+    choices, step = builder.choices, Ask(builder.step_id("ask"))
+    if builder.wants_odd("odd-option"):
+        step.options = tuple(builder.supply.labels(count or 2 + choices.below(3), builder.text))
+    else:
+        step.options = tuple(builder.text("option") for _ in range(count)) or choices.pick(_OPTIONS)
+    if answers := answer(step.options):
+        builder.answers[step.id] = tuple(answers)
+    builder.scope.visible.append(describe(Ref("output", step.id), step.options))
+    return step
 
 
 def pause(builder: Builder, room: int) -> Block:
@@ -80,7 +93,7 @@ def set_variable(builder: Builder, room: int) -> Block:
 def write_to(builder: Builder, target: KnownRef) -> Block:
     name = target.ref.name
     if target.shape == "number":
-        amount = Const(builder.choices.pick((1, 1, 0.5, -1)))
+        amount = Const(builder.number((1, 1, 0.5, -1), _ODD_AMOUNTS))
         return (Set(builder.step_id("set"), name, amount, add="add" in builder.scope.allowed),)
     value: Value
     if target.shape == "list":
