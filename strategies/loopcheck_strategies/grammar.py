@@ -28,7 +28,7 @@ from loopcheck_strategies.validity import validate
 from loopcheck_strategies.workflow import Block, Workflow
 
 _MAX_TRIES: Final = 1000
-_LEAN_EVERY: Final = 5
+_LEAN_EVERY: Final = 6
 """Lean cases come by the case's number and not by chance, so that every campaign has each of them early."""
 _LEAN_TRIES: Final = 40
 
@@ -124,12 +124,11 @@ class Grammar:
             return None
         count = plan.least + choices.below(4)
         wants_cold = "cold" in self._features and choices.chance(0.85)
-        is_long = plan.least > 30
         for _ in range(_LEAN_TRIES):
-            # A second run or stray answers would double the cost.
-            dropped = {"second-run", "resend", "ambiguous"} if choices.chance(0.9 if is_long else 0.6) else set()
-            features = self._features - dropped - ({"second-run"} if is_long or choices.chance(0.6) else set())
-            supply = self._supply(choices, odd_odds=0.5 if plan.least > 10 else 1.0, fresh_odds=0.9)
+            # Each of these doubles the cost, so the longer the case, the rarer they are.
+            odds = {"second-run": 1 / plan.least * (plan.least < 30), "resend": 5 / max(plan.least, 12)}
+            features = self._features.difference([name for name, kept in odds.items() if not choices.chance(kept)])
+            supply = self._supply(choices, odd_odds=0.65 if plan.least > 10 else 1.0, fresh_odds=0.95)
             builder = self._builder(supply, features, [TASK])
             for number_odds in (1.0, 0.0) if "set" in features else ():
                 builder.variables |= builder.declare_variable(number_odds=number_odds)
@@ -159,9 +158,9 @@ class Grammar:
         """Some cases have no odd values and some only a few kinds, so that a bug with one kind hides no other."""
         pool = [value for values in self._pools if choices.chance(0.55) for value in values]
         spaces = self._spaces if choices.chance(odd_odds) else []
-        if spaces and choices.chance(0.35):
+        if spaces and choices.chance(0.25):
             spaces = [choices.pick(spaces) for _ in range(3)]
-        repeat_odds = choices.pick((0.0, 0.0, 0.0, 0.15, 0.5))
+        repeat_odds = choices.pick((0.0, 0.0, 0.0, 0.0, 0.15, 0.5))
         return Supply(choices, self._allowed, pool, spaces, fresh_odds, repeat_odds)
 
     def _builder(self, supply: Supply, features: frozenset[Feature], makers: list[StepMaker]) -> Builder:

@@ -1,10 +1,13 @@
 import pytest
 
-from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
 from loopcheck_strategies.grammar import Drawn, Grammar
+from loopcheck_strategies.kinds import parts
 from loopcheck_strategies.pseudocode import pseudocode
 from loopcheck_strategies.shrinker import shrink
+from loopcheck_strategies.sizes import sizes_of
 from loopcheck_strategies.support import unsupported
+from loopcheck_strategies.traits import traits
 from loopcheck_strategies.validity import validate
 
 
@@ -47,3 +50,54 @@ def test_candidates_are_valid_supported_new_and_within_the_budget():
 
         shrink(case, still_fails, capabilities=capabilities, budget=20)
         assert 0 < len(set(tried)) == len(tried) <= 20
+
+
+def shrunk_as_in_a_campaign(fails, count):
+    """A campaign refuses a candidate with a trait that the first case lacks."""
+    for case in failing_cases(fails, count):
+        first = traits(Drawn.of(case), EVERYTHING)
+
+        def still_fails(candidate, first=first):
+            return traits(Drawn.of(candidate), EVERYTHING) <= first and fails(candidate)
+
+        yield shrink(case, still_fails)
+
+
+@pytest.mark.parametrize(
+    ("name", "threshold"),
+    [
+        *[("pauses", 32), ("pauses", 100), ("iterations", 10), ("iterations", 100), ("lanes", 10), ("branches", 10)],
+        *[
+            ("variables", 20),
+            ("options", 10),
+            ("depth", 6),
+            ("text-length", 4096),
+            ("members", 50),
+            ("value-depth", 12),
+        ],
+    ],
+)
+def test_a_size_shrinks_to_its_threshold(name, threshold):
+    def size(case):
+        return sizes_of(case, Drawn.of(case).expected[0])[name]
+
+    for small in shrunk_as_in_a_campaign(lambda case: size(case) > threshold, 3):
+        assert size(small) == threshold + 1
+        assert small.workflow.size <= (threshold + 2 if name in ("branches", "depth") else 4)
+
+
+@pytest.mark.parametrize(
+    ("matters", "least"),
+    [
+        (lambda part: type(part) is int and part >= 2**31, 2**31),
+        (lambda part: type(part) is int and part > 0 and float(part) != part, 2**53 + 1),
+        (lambda part: type(part) is str and "\0" in part, "\0"),
+        (lambda part: type(part) is dict and "__proto__" in part, {"__proto__": "x"}),
+    ],
+)
+def test_an_answer_shrinks_to_the_part_that_matters(matters, least):
+    def fails(case):
+        return any(matters(part) for ask in Drawn.of(case).expected[0].asks for part in parts(ask.output))
+
+    for small in shrunk_as_in_a_campaign(fails, 5):
+        assert [ask.output for ask in Drawn.of(small).expected[0].asks] == [least]

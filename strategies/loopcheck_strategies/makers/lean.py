@@ -50,6 +50,13 @@ def _variables(builder: Builder, count: int) -> Block:
     return (*writes[:2], *leaves.ask(builder, 1), *writes[2:])
 
 
+def _relay(builder: Builder, count: int) -> Block:
+    """Not long at all: it takes a few values through every role. Variables hold more, at next to no cost."""
+    for _ in range(count if "set" in builder.scope.allowed else 0):
+        builder.variables |= builder.declare_variable()
+    return long_loop(builder, count, asks=True)
+
+
 def _chain(builder: Builder, count: int, ask_odds: float = 0.06) -> Block:
     steps: Block = ()
     extra = builder.choices.pick((leaves.reply, leaves.set_variable))
@@ -108,17 +115,16 @@ _asking = partial(long_loop, asks=True)
 _quiet = partial(long_loop, asks=False)
 _asking_lanes = partial(long_loop, asks=True, concurrent=True)
 _quiet_lanes = partial(long_loop, asks=False, concurrent=True)
-_RELAY: Final = Plan(_asking, 4)
-"""Not long at all: it takes each of a few values through every role."""
+_RELAY: Final = Plan(_relay, 5)
 
-# One row for each 25 cases of a campaign. The dearest plans come once, and late enough to spare a quick look.
+# One row for each 30 cases of a campaign. The dearest plans come once, and late enough to spare a quick look.
 ROTA: Final = (
     *(_RELAY, Plan(_asking, 11), Plan(_variables, 11), _RELAY, Plan(_quiet, 11)),
-    *(_RELAY, Plan(_asking_lanes, 11), Plan(_nest, 9), _RELAY, Plan(_quiet, 33)),
+    *(_RELAY, Plan(_asking_lanes, 11), Plan(_nest, 9), _RELAY, Plan(partial(_quiet, calls=True), 33)),
     *(_RELAY, Plan(partial(_branches, ask_odds=0.9), 11), Plan(_options, 11), Plan(_chain, 33), Plan(_quiet, 101)),
     *(_RELAY, Plan(_asking, 33), Plan(_variables, 101), _RELAY, Plan(_quiet_lanes, 33)),
     *(_RELAY, Plan(_asking, 11), Plan(_nest, 5), Plan(_questions, 11), Plan(_quiet_lanes, 11)),
     *(_RELAY, Plan(_asking, 101), Plan(_variables, 33), _RELAY, Plan(_quiet, 33)),
     *(_RELAY, Plan(_asking, 17), Plan(_nest, 9), Plan(partial(_branches, ask_odds=0.1), 17), Plan(grid, 12)),
-    *(_RELAY, Plan(_asking_lanes, 11), Plan(_options, 33), Plan(_quiet, 17), Plan(_quiet, 129)),
+    *(_RELAY, Plan(_asking_lanes, 17), Plan(_options, 33), Plan(_quiet, 17), Plan(_quiet, 129)),
 )

@@ -1,6 +1,7 @@
 """Loops of any length with a short body, which hands each item and answer on through every role that a value has."""
 
 from collections.abc import Callable
+from typing import Final
 
 from loopcheck_strategies.builder import Builder, KnownRef
 from loopcheck_strategies.capabilities import Feature
@@ -21,8 +22,9 @@ from loopcheck_strategies.workflow import (
     Value,
 )
 
-_DEAR = 100
-"""From this many passes on, a body has fewer extras."""
+_SHORT: Final = 9
+"""Under this many passes a body has more steps, and over `_DEAR` fewer."""
+_DEAR: Final = 100
 
 
 def has(builder: Builder, feature: Feature, odds: float) -> bool:
@@ -53,10 +55,10 @@ def call_of(builder: Builder, argument: Value, make_body: Callable[[], Block]) -
     return (Call(step_id, name, argument),)
 
 
-def long_loop(builder: Builder, count: int, *, asks: bool, concurrent: bool = False) -> Block:
-    """With `asks` every pass pauses, and otherwise at most one of the last."""
+def long_loop(builder: Builder, count: int, *, asks: bool, concurrent: bool = False, calls: bool = False) -> Block:
+    """With `asks` every pass pauses, and otherwise at most one of the last. With `calls` every pass calls."""
     concurrent = concurrent and "concurrent" in builder.scope.allowed
-    if not concurrent and count > 8 and has(builder, "repeat", 0.25):
+    if not (concurrent or calls) and count >= _SHORT and has(builder, "repeat", 0.25):
         return _long_repeat(builder, count, asks=asks)
     step = ForEach(builder.step_id("each"), Const(builder.lanes(count) if concurrent else builder.items(count)), ())
     containers: list[Feature] = ["for_each", "concurrent"] if concurrent else ["for_each"]
@@ -76,7 +78,7 @@ def long_loop(builder: Builder, count: int, *, asks: bool, concurrent: bool = Fa
         inner.writable = []
     index = Ref("index", step.id) if "index" in inner.allowed else None
     inner.visible += map(KnownRef, filter(None, (index, item)))
-    step.body = _body(builder, count, item, index, asks=asks)
+    step.body = _body(builder, count, item, index, asks=asks, calls=calls)
     builder.scope = outer
     if step.collect or "last-result" in containers:
         step.result = inner.visible[-1].ref if "mixed-items" in inner.allowed or not step.collect else item
@@ -103,8 +105,10 @@ def _long_repeat(builder: Builder, count: int, *, asks: bool) -> Block:
     return (step,)
 
 
-def _body(builder: Builder, count: int, item: Ref | None, index: Ref | None, *, asks: bool) -> Block:
-    odds = 0.3 if count > _DEAR else 0.5
+def _body(
+    builder: Builder, count: int, item: Ref | None, index: Ref | None, *, asks: bool, calls: bool = False
+) -> Block:
+    odds = 0.3 if asks and count > _DEAR else 0.5
     steps = _extras(builder, item, odds)
     if not asks and index and has(builder, "if", 0.75):
         step_id, outer = builder.step_id("if"), builder.enter("if")
@@ -114,19 +118,25 @@ def _body(builder: Builder, count: int, item: Ref | None, index: Ref | None, *, 
         builder.scope = outer
 
     def ask_and_read(carried: Ref | None) -> Block:
+        held = reader(builder, carried) if count < _SHORT else ()
         asked = leaves.ask(builder, 1, scripted=count) if asks else ()
-        return asked + reader(builder, Ref("output", asked[0].id) if asked and builder.choices.chance(0.6) else carried)
+        return (
+            held
+            + asked
+            + reader(builder, Ref("output", asked[0].id) if asked and builder.choices.chance(0.6) else carried)
+        )
 
-    if has(builder, "call", odds + 0.2 * (count < _DEAR)):
+    if has(builder, "call", 1.0 if calls else 0.8 if count < _SHORT else 0.0 if count > _DEAR else odds):
         argument = item or Const(builder.constant())
-        return steps + call_of(builder, argument, lambda: ask_and_read(builder.scope.visible[0].ref))
+        steps += call_of(builder, argument, lambda: ask_and_read(builder.scope.visible[0].ref))
+        return steps + (reader(builder, builder.scope.visible[-1].ref) if item and count < _SHORT else ())
     return steps + ask_and_read(item)
 
 
 def _extras(builder: Builder, item: Ref | None, odds: float) -> Block:
     """Steps whose effects add up over the passes."""
     steps: Block = ()
-    for target in builder.scope.writable:
+    for target in builder.scope.writable[:2]:
         if target.shape == "number" and has(builder, "add", odds + 0.3):
             steps += leaves.write_to(builder, target)
         elif target.shape == "any" and item and "retyping" in builder.scope.allowed and has(builder, "set", odds + 0.3):

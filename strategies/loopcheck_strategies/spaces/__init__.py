@@ -18,11 +18,11 @@ class Space:
 
 
 SPACES: Final[Mapping[str, Space]] = {
-    "integers": Space(numbers.integer, 4),
+    "integers": Space(numbers.integer, 5),
     "fractions": Space(numbers.fraction, 3),
     **{f"{name}-texts": Space(draw, weight) for name, (draw, weight) in texts.SHORT.items()},
     "long-texts": Space(texts.long, 2),
-    "odd-keys": Space(containers.keyed, 5),
+    "odd-keys": Space(containers.keyed, 7),
     "envelopes": Space(containers.envelope, 5),
     "odd-lists": Space(containers.listed, 2),
     "wide": Space(containers.wide, 2),

@@ -35,7 +35,7 @@ def _key(choices: Choices) -> str:
         case 1:
             return choices.pick(("0", "1", "10", "-1", "01", "1.5", "1e3", "4294967296", "true", "null"))
         case 2:
-            return word + choices.pick(".../:- _") + texts.word(choices)
+            return word + choices.pick("....../:- ") + texts.word(choices)
         case 3:
             return choices.pick(("${}", "${}", "_{}", "__{}", "__{}__", "@{}", "{}_")).format(word)
         case 4 | 5:
@@ -50,8 +50,8 @@ def _key(choices: Choices) -> str:
 
 def keyed(choices: Choices) -> Json:
     """An object with odd keys. Some faults need all its keys to be of one kind, and others just one."""
-    match choices.below(8):
-        case 0:
+    match choices.below(10):
+        case 0 | 3:
             first = choices.pick((texts.word, texts.cased, texts.unicode))(choices)
             return {first: 1, twin_text(choices, first): 2, first.swapcase(): 3}
         case 1:

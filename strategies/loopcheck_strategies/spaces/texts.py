@@ -71,6 +71,8 @@ def blank(choices: Choices) -> str:
 
 
 def unicode(choices: Choices) -> str:
+    if choices.chance(0.08):
+        return "\ufeff" + word(choices)
     return _placed(choices, choices.pick((_UNSTABLE, _UNSTABLE, _ASTRAL, _INVISIBLE, _FOREIGN)))
 
 
@@ -126,6 +128,8 @@ def template(choices: Choices, name: str = "") -> str:
 def marker(choices: Choices) -> str:
     if choices.chance(0.1):
         return "@" + word(choices)
+    if choices.chance(0.4):
+        return f"__{choices.pick(words.SENTINELS)}__"
     return _any_case(choices, choices.pick(_MARKERS).replace("@", choices.pick(words.TAGS)))
 
 
@@ -138,19 +142,19 @@ def long(choices: Choices) -> str:
 
 SHORT: Final[Mapping[str, tuple[Callable[[Choices], str], int]]] = {
     "nul": (nul, 1),
-    "control": (control, 1),
+    "control": (control, 2),
     "blank": (blank, 3),
     "unicode": (unicode, 4),
     "cased": (cased, 1),
     "punctuated": (punctuated, 3),
     "numeral": (numeral, 3),
-    "keyword": (keyword, 5),
+    "keyword": (keyword, 7),
     "date": (date, 2),
     "id": (identifier, 2),
     "json": (encoded, 2),
     "path": (path, 1),
     "template": (template, 2),
-    "marker": (marker, 3),
+    "marker": (marker, 4),
 }
 """Each generator with its weight."""
 _WEIGHTED: Final = [draw for draw, weight in SHORT.values() for _ in range(weight)]

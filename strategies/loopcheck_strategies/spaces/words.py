@@ -30,6 +30,7 @@ TAGS: Final = _split(
     " bytes bigint int float json b64 blob var proto meta"
 )
 """What stands between the signs of a marker, as in `$ref` and `__type__`."""
+SENTINELS: Final = _split("undefined missing none null interrupt pause end unset")
 RESERVED_KEYS: Final = _split(
     "__proto__ __proto__ constructor prototype toString toJSON hasOwnProperty then length __class__ __dict__ self _id"
     " $ref $type $date $oid $set __type__ __type _type @type <<"
