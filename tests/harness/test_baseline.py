@@ -76,6 +76,8 @@ def test_a_fixed_bug_is_stale_until_the_baseline_is_updated(baseline):
         (lambda had: {"features": had.features - {"batch"}}, "batch"),
         (lambda had: {"options": {}}, 'option repeat="back-edge"'),
         (lambda had: {"never_inside": {**had.never_inside, "if": {"ask"}}}, "ask inside if"),
+        (lambda had: {"limits": {"iterations": 100}}, "iterations over 100"),
+        (lambda had: {"never_values": {"nul"}}, "nul values"),
     ],
 )
 def test_a_vanished_capability_fails_the_gate(baseline, change, lost):

@@ -13,6 +13,8 @@ from loopcheck_strategies.makers import leaves
 from loopcheck_strategies.makers.long_loops import call_of, grid, has, long_loop, reader
 from loopcheck_strategies.workflow import Attempt, Block, Const, ForEach, Interview, Parallel, Ref, Repeat, Task
 
+_NESTING: Final[tuple[Feature, ...]] = ("for_each", "call", "repeat", "attempt")
+
 
 class Plan(NamedTuple):
     make: Callable[[Builder, int], Block]
@@ -93,9 +95,8 @@ def _nest(builder: Builder, depth: int, favourite: Feature | None = None) -> Blo
     choices = builder.choices
     if not depth:
         return _source(builder) + leaves.ask(builder, 1) + reader(builder)
-    kinds: list[Feature] = [kind for kind in ("for_each", "call", "repeat", "attempt") if kind in builder.scope.allowed]
-    kind = favourite if favourite in kinds and choices.chance(0.85) else choices.pick(kinds or ["for_each"])
-    assert kind is not None
+    kinds = [kind for kind in _NESTING if kind in builder.scope.allowed] or _NESTING[:1]
+    kind: Feature = favourite if favourite and favourite in kinds and choices.chance(0.85) else choices.pick(kinds)
     inside = partial(_nest, builder, depth - 1, favourite or kind)
     if kind == "call":
         return call_of(builder, builder.value(), inside)

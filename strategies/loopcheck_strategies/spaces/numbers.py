@@ -31,6 +31,7 @@ def integer(choices: Choices) -> int:
 
 
 def fraction(choices: Choices) -> float:
+    size: float
     match choices.below(6):
         case 0:
             size = digits(choices, 1 + choices.below(6)) / 10 ** (1 + choices.below(4))
