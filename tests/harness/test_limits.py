@@ -46,3 +46,9 @@ def test_a_trigger_tells_the_highest_threshold_and_the_finest_kind():
 def test_every_kind_of_value_has_words_of_its_own():
     for kind in VALUE_KINDS:
         assert in_words(frozenset({Trait("value", kind)})).split()[1:-3] != kind.split("-")
+
+
+def test_a_baseline_without_long_cases_loses_only_what_ordinary_cases_reach():
+    before = Capabilities().features | {"records task", "records ask"}
+    assert vanished(before, LIMITED) == []
+    assert vanished(before, Capabilities(limits={"pauses": 4})) == ["pauses over 4"]

@@ -1,6 +1,7 @@
 """A folder of known bugs: one saved case for each, the capabilities that the engine had, and the gate's memory."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -15,11 +16,13 @@ from loopcheck.invariants import Signature
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.casefile import FORMAT, case_from_json, case_to_json, dump_document, parse, read_document
+from loopcheck_strategies.sizes import THRESHOLDS
 from loopcheck_strategies.values import show
 
 MANIFEST: Final = "baseline.json"
 _MANIFEST_FORMAT: Final = 2
 _MAX_MANIFEST_BYTES: Final = 50_000_000
+_ODD_AND_LONG: Final = "odd values and long cases"
 _LIMIT: Final = "limit on "
 _NEVER: Final = "never a value of the kind "
 
@@ -76,7 +79,7 @@ def abilities(capabilities: Capabilities) -> frozenset[str]:
     bans = (f"no {inner} inside {outer}" for outer, inners in capabilities.never_inside.items() for inner in inners)
     limits = (f"{_LIMIT}{name} {limit}" for name, limit in capabilities.limits.items())
     never = (f"{_NEVER}{kind}" for kind in capabilities.never_values)
-    return frozenset((*capabilities.features, *options, *recorded, *bans, *limits, *never))
+    return frozenset((*capabilities.features, *options, *recorded, *bans, *limits, *never, _ODD_AND_LONG))
 
 
 def vanished(before: frozenset[str], capabilities: Capabilities) -> list[str]:
@@ -84,16 +87,22 @@ def vanished(before: frozenset[str], capabilities: Capabilities) -> list[str]:
     # Only --exec offers the choice of a process, and the same engine may come by another way.
     kept_apart = ("no ", _LIMIT, _NEVER, f"option {COLD_PROCESS}=")
     lost = {ability for ability in before - now if not ability.startswith(kept_apart)}
-    lost.update(f"{kind} values" for kind in capabilities.never_values if f"{_NEVER}{kind}" not in before)
-    old_limits = dict(
-        ability.removeprefix(_LIMIT).partition(" ")[::2] for ability in before if ability.startswith(_LIMIT)
-    )
-    for name, limit in capabilities.limits.items():
-        if not (old := old_limits.get(name, "")).isdecimal() or limit < int(old):
-            lost.add(f"{name} over {limit}")
+    lost.update(_tighter_limits(before, capabilities))
     # A ban that comes with a new feature takes nothing away.
     bans = (ability.removeprefix("no ") for ability in now - before if ability.startswith("no "))
     return sorted(lost.union(ban for ban in bans if before.issuperset(ban.split(" inside "))))
+
+
+def _tighter_limits(before: frozenset[str], capabilities: Capabilities) -> Iterator[str]:
+    """A baseline from a grammar without odd values and long cases loses only what ordinary cases reach."""
+    was_tested = _ODD_AND_LONG in before
+    if was_tested:
+        yield from (f"{kind} values" for kind in capabilities.never_values if f"{_NEVER}{kind}" not in before)
+    declared = dict(one.removeprefix(_LIMIT).partition(" ")[::2] for one in before if one.startswith(_LIMIT))
+    for name, limit in capabilities.limits.items():
+        old = declared.get(name, "")
+        if limit < (int(old) if old.isdecimal() else math.inf if was_tested else THRESHOLDS[name][0]):
+            yield f"{name} over {limit}"
 
 
 def load_baseline(folder: Path, *, may_be_new: bool = False) -> Baseline:

@@ -33,6 +33,8 @@ class FastGPTAdapter(Adapter):
         never_inside={**capabilities.NEVER_INSIDE, "concurrent": frozenset({"ask", "select"})},
         options=capabilities.OPTIONS,
         recorded=capabilities.RECORDED,
+        # A loop ends at 100 iterations, and a request at 500 nodes, of which a row can take five.
+        limits={"iterations": 100, "rows": 100},
         notes=(
             "The server restores every run from its database, so each resume is a cold one.",
             "Child apps are not tested, because the preview route cannot take them.",
