@@ -169,7 +169,7 @@ class _Shrinker:
             case If(condition=Condition(ref, int(late))) if late > 3:
                 least(late, lambda lower: self.take(changed(condition=Condition(ref, lower))), low=0)
             case ForEach(items=Const(items)):
-                self.thin_out(items, lambda fewer: changed(items=Const(fewer)))
+                self.thin_out(items, lambda fewer: _within(changed(items=Const(fewer)), step.id, len(fewer)))
             case Task():
                 self.thin_out(step.reads, lambda fewer: changed(reads=tuple(fewer)))
                 if isinstance(step.output, Const) and isinstance(step.output.value, list) and self.best is case:
@@ -224,6 +224,17 @@ class _Shrinker:
             for new in changed:
                 subworkflows = tuple(new if old.name == sub.name else old for old in workflow.subworkflows)
                 yield self.with_workflow(replace(workflow, subworkflows=subworkflows))
+
+
+def _within(case: Case, loop: str, passes: int) -> Case:
+    """What a shortened loop did on a pass that is gone, it does on its last."""
+
+    def moved(step: Step) -> Block:
+        if isinstance(step, If) and step.condition.ref == ("index", loop) and isinstance(step.condition.equals, int):
+            return (replace(step, condition=Condition(step.condition.ref, min(step.condition.equals, passes - 1))),)
+        return (step,)
+
+    return Case(rewrite(case.workflow, moved), case.script)
 
 
 def _with_answers(case: Case, ask: str, answers: list[Json]) -> Case:

@@ -1,6 +1,7 @@
 import pytest
 
 from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
+from loopcheck_strategies.case import Case
 from loopcheck_strategies.grammar import Drawn, Grammar
 from loopcheck_strategies.kinds import parts
 from loopcheck_strategies.pseudocode import pseudocode
@@ -9,6 +10,7 @@ from loopcheck_strategies.sizes import sizes_of
 from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.traits import traits
 from loopcheck_strategies.validity import validate
+from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Workflow
 
 
 def asks_on_a_later_iteration(case):
@@ -101,3 +103,14 @@ def test_an_answer_shrinks_to_the_part_that_matters(matters, least):
 
     for small in shrunk_as_in_a_campaign(fails, 5):
         assert [ask.output for ask in Drawn.of(small).expected[0].asks] == [least]
+
+
+def test_a_late_pause_does_not_keep_a_loop_long():
+    late = If("if1", Condition(Ref("index", "each1"), 40), (Ask("ask1"),))
+    case = Case(Workflow((ForEach("each1", Const([*["a"] * 39, None, "a"]), (late,)),)))
+
+    def pauses_once_after_a_null(case):
+        run = Drawn.of(case).expected[0]
+        return len(run.asks) == 1 and bool(run.lists) and None in run.lists[0][: run.asks[0].path[0][1]]
+
+    assert len(shrink(case, pauses_once_after_a_null).workflow.body[0].items.value) == 2
