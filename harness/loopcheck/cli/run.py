@@ -37,7 +37,7 @@ def run(
     strategy: Annotated[
         str | None, Option(metavar="NAME", help="default, small, large, sequential, concurrent, or module:attr.")
     ] = None,
-    max_steps: Annotated[int | None, Option(metavar="N", help="The largest workflow (default: most have up to 20 steps).")] = None,
+    max_steps: Annotated[int | None, Option(metavar="N", help="The largest workflow (usually 20).")] = None,
     invariants: Invariants = None,
     corpus: Annotated[bool | None, Option("--corpus/--no-corpus", help="Start with the classic cases.")] = None,
     engine: EngineName = None,
