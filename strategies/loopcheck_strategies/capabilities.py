@@ -1,7 +1,7 @@
 """What an engine can do. The grammar generates nothing else."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, Literal, TypeAlias, get_args
 
 from loopcheck_strategies.declared import Ordered, conform
@@ -60,6 +60,7 @@ class Capabilities:
     recorded: frozenset[RecordedKind] = frozenset({"task", "ask"})
     intended: Mapping[str, str] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    only_with: Mapping[Feature, Mapping[str, Ordered[Json]]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         conform(self, Capabilities)
@@ -68,6 +69,24 @@ class Capabilities:
             raise InvalidValue("an engine needs a way to take an answer: declare 'bare', 'by-id' or both")
         if lacking := [name for name, values in self.options.items() if not values]:
             raise InvalidValue(f"option {lacking[0]!r} has no values")
+        for feature, condition in self.only_with.items():
+            if feature not in self.features - BASIC_FEATURES:
+                raise InvalidValue(f"only_with names {feature!r}, which is not a declared feature that can be off")
+            for name, values in condition.items():
+                if not values or any(value not in self.options.get(name, ()) for value in values):
+                    raise InvalidValue(f"only_with[{feature!r}] needs values that the option {name!r} declares")
+
+    def under(self, options: Mapping[str, Json]) -> "Capabilities":
+        """With only the features that are in force for a case that has these options."""
+        if not self.only_with:
+            return self
+        chosen = self.with_defaults(options)
+        off = {
+            feature
+            for feature, condition in self.only_with.items()
+            if any(chosen[name] not in values for name, values in condition.items())
+        }
+        return replace(self, features=self.features - off, only_with={})
 
     def banned_inside(self, container: Feature) -> frozenset[Feature]:
         """A ban on `stop` is for the container's own stops. Any other holds at every depth."""

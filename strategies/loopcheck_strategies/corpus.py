@@ -1,6 +1,6 @@
 """Fixed cases: a few that never pause, to try an adapter, and the classics that every campaign starts with."""
 
-from typing import Final
+from typing import Final, NamedTuple
 
 from loopcheck_strategies.actions import move
 from loopcheck_strategies.case import Case, Script
@@ -12,6 +12,7 @@ from loopcheck_strategies.workflow import (
     Parallel,
     Ref,
     Repeat,
+    Set,
     Subworkflow,
     Task,
     Workflow,
@@ -26,6 +27,81 @@ SMOKE: Final = (
     Case(Workflow((Task("task1"),))),
     Case(Workflow((Task("task1", output=Const("x")), Task("task2", (_OUTPUT,), points=2)))),
     Case(Workflow((ForEach("each1", _TWO_ITEMS, (Task("task1", (_ITEM,)),)),))),
+)
+
+
+class Rule(NamedTuple):
+    """A rule that adapters are apt to get wrong, and the plainest workflow that shows it."""
+
+    text: str
+    workflow: Workflow
+    symptoms: frozenset[str]
+    """What a slip looks like. Anything else, such as a crash, is left for the campaign to find."""
+
+
+def _seeing(*refs: Ref) -> Task:
+    return Task("task2", refs)
+
+
+_LANES: Final = "A lane lists the items of the enclosing concurrent loops and the ids of the enclosing calls."
+_RESULTS: Final = "A loop outputs its result of the last iteration or, with collect, a list of all in item order."
+_VALUES: Final = frozenset({"lost", "changed", "wrong-path"})
+_ECHO, _EACH, _VARIABLE = Task("task1", (_ITEM,), _ITEM), Ref("output", "each1"), Ref("variable", "variable1")
+_CALL, _SUB = Call("call1", "sub1", Const("x")), (Subworkflow("sub1", (Task("task1"),)),)
+_NESTED = Workflow((ForEach("each1", _TWO_ITEMS, (ForEach("each2", _TWO_ITEMS, (Task("task1", points=2),)),)),))
+_TOTALS: Final = frozenset({"points-too-high", "points-too-low", "seconds-too-high", "seconds-too-low"})
+
+RULES: Final = (
+    Rule(_LANES, Workflow((ForEach("each1", _TWO_ITEMS, (Task("task1"),), concurrent=True),)), _VALUES),
+    Rule(_LANES, Workflow((ForEach("each1", _TWO_ITEMS, (_CALL,)),), subworkflows=_SUB), _VALUES),
+    Rule(
+        "The index of a loop counts its iterations from 0.",
+        Workflow((ForEach("each1", _TWO_ITEMS, (_seeing(_INDEX),)),)),
+        _VALUES,
+    ),
+    Rule(
+        "The index of a repeat counts its passes from 0.",
+        Workflow((Repeat("repeat1", 2, (_seeing(Ref("index", "repeat1")),)),)),
+        _VALUES,
+    ),
+    Rule(_RESULTS, Workflow((ForEach("each1", _TWO_ITEMS, (_ECHO,), result=_OUTPUT), _seeing(_EACH))), _VALUES),
+    Rule(
+        _RESULTS,
+        Workflow((ForEach("each1", _TWO_ITEMS, (_ECHO,), result=_OUTPUT, collect=True), _seeing(_EACH))),
+        _VALUES,
+    ),
+    Rule(
+        "After a parallel, the outputs of all its branches are visible.",
+        Workflow(
+            (
+                Parallel("parallel1", ((Task("task1", output=Const("x")),), (Task("task3", output=Const("y")),))),
+                _seeing(_OUTPUT, Ref("output", "task3")),
+            )
+        ),
+        _VALUES,
+    ),
+    Rule(
+        "After a parallel, a variable has the value that one branch wrote, and not another branch's old copy.",
+        Workflow(
+            (
+                Parallel("parallel1", ((Task("task1"),), (Set("set1", "variable1", Const("y")),), (Task("task3"),))),
+                _seeing(_VARIABLE),
+            ),
+            {"variable1": "x"},
+        ),
+        _VALUES,
+    ),
+    Rule(
+        "An entry's path has (id, index) for each enclosing loop and (id, 0) for each call, outermost first.",
+        _NESTED,
+        frozenset({"entry-misplaced"}),
+    ),
+    Rule(
+        "An entry's path has (id, 0) for each enclosing call, where the id is that of the call step.",
+        Workflow((_CALL,), subworkflows=_SUB),
+        frozenset({"entry-misplaced"}),
+    ),
+    Rule("A total covers each task at its path or below it, once.", _NESTED, _TOTALS),
 )
 
 CLASSICS: Final = (

@@ -1,6 +1,6 @@
 """The grammar of cases, written once against `Choices`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Final, get_args
 
 from loopcheck_strategies.actions import Move, Send, Stray, move
@@ -84,6 +84,10 @@ class Grammar:
 
     def draw(self, choices: Choices) -> Drawn | None:
         """One try. None if the case never pauses, pauses too often or needs what the engine lacks."""
+        if self.capabilities.only_with:  # The options then come first, as they decide the features.
+            chosen = {name: choices.pick(values) for name, values in self.capabilities.options.items()}
+            fixed = {name: (value,) for name, value in chosen.items()}
+            return Grammar(replace(self.capabilities.under(chosen), options=fixed), self.profile).draw(choices)
         chance = choices.chance
         features = self._always.union([feature for feature, odds in self._swarm if chance(odds)])
         makers = [maker for needs, copies in self._makers if needs <= features for maker in copies]

@@ -107,7 +107,7 @@ def unsupported(case: Case, expected: Iterable[Expected], capabilities: Capabili
     needed = {*_features_in(workflow.body, within), *_reference_features(workflow), *_script_features(case.script)}
     values = (*constants(workflow), *map(list, case.script.answers.values()))
     needed.update(*map(value_features, values), *map(run_features, expected))
-    if lacking := needed - capabilities.features:
+    if lacking := needed - capabilities.under(case.script.options).features:
         return f"it needs {', '.join(sorted(lacking))}"
     for step in workflow.steps():
         for container in features_of(step):

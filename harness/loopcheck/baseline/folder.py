@@ -72,7 +72,14 @@ def abilities(capabilities: Capabilities) -> frozenset[str]:
     options = (f"option {name}={show(value)}" for name, values in capabilities.options.items() for value in values)
     recorded = (f"records {kind}" for kind in capabilities.recorded)
     bans = (f"no {inner} inside {outer}" for outer, inners in capabilities.never_inside.items() for inner in inners)
-    return frozenset((*capabilities.features, *options, *recorded, *bans))
+    limits = (
+        f"no {feature} inside option {name}={show(value)}"
+        for feature, condition in capabilities.only_with.items()
+        for name, values in condition.items()
+        for value in capabilities.options[name]
+        if value not in values
+    )
+    return frozenset((*capabilities.features, *options, *recorded, *bans, *limits))
 
 
 def vanished(before: frozenset[str], capabilities: Capabilities) -> list[str]:

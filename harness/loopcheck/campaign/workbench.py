@@ -10,7 +10,7 @@ from loopcheck.campaign.engines import Engine, checked_adapter
 from loopcheck.campaign.settings import Settings
 from loopcheck.contract.adapter import Adapter
 from loopcheck.diagnosis.examiner import Examination, Examiner
-from loopcheck.diagnosis.smoke import smoke_test
+from loopcheck.diagnosis.smoke import check_rules, smoke_test
 from loopcheck.errors import UsageError
 from loopcheck.execution.runner import Execute, Subject, execute
 from loopcheck.redaction import redacted
@@ -64,6 +64,8 @@ class Workbench:
         smoke_test(self.examiner)
         if self.base:
             smoke_test(self.base.examiner)
+        elif not self.settings.baseline:  # A gate's adapter is in use, and what goes wrong there is a finding.
+            check_rules(self.examiner, self._profile.never)
 
     def draw(self, number: int) -> Drawn:
         """The campaign's case of this number, from 1. It depends on no baseline and on no earlier case."""

@@ -70,13 +70,14 @@ class Examiner:
         return replace(self, subject=replace(self.subject, timeout=seconds))
 
     def _gather(self, drawn: Drawn) -> Evidence:
-        evidence = Evidence(drawn.case, drawn.expected, self.execute(drawn, self.subject), self.capabilities)
+        in_force = self.capabilities.under(drawn.case.script.options)
+        evidence = Evidence(drawn.case, drawn.expected, self.execute(drawn, self.subject), in_force)
         if drawn.expected[0].asks and self._needs_control(drawn, evidence.history):
             evidence.control = self.execute(self.control(drawn), self.subject)
         return evidence
 
     def _needs_control(self, drawn: Drawn, history: History) -> bool:
-        features = self.capabilities.features
+        features = self.capabilities.under(drawn.case.script.options).features
         if history.records:
             return not features.isdisjoint(JUDGED_BY_CONTROL)
         if features.isdisjoint(RECORD_FEATURES) or not history.ended:

@@ -42,7 +42,10 @@ class Subject:
     def capabilities(self) -> Capabilities:
         declared = self.adapter.capabilities
         # A control never pauses, so it would stay on the old build, whose record may rightly have another shape.
-        return replace(declared, features=declared.features - JUDGED_BY_CONTROL) if self.upgrade else declared
+        if not self.upgrade:
+            return declared
+        only_with = {name: when for name, when in declared.only_with.items() if name not in JUDGED_BY_CONTROL}
+        return replace(declared, features=declared.features - JUDGED_BY_CONTROL, only_with=only_with)
 
 
 Execute: TypeAlias = Callable[[Drawn, Subject], History]
@@ -94,7 +97,7 @@ class _Playback:
         self._subject = subject
         self._countdown = countdown
         self._adapter, self._upgrade = subject.adapter, subject.upgrade
-        capabilities = subject.adapter.capabilities
+        capabilities = subject.adapter.capabilities.under(drawn.case.script.options)
         self._features = capabilities.features
         self._options = capabilities.with_defaults(drawn.case.script.options)
         tasks: dict[str, Task] = {}

@@ -1,0 +1,49 @@
+"""LlamaIndex Workflows 2.x, on its own steps, events and contexts. docs/engines/llamaindex.md has the mapping."""
+
+from importlib.metadata import version
+
+from loopcheck.adapters.llamaindex.client import client_source
+from loopcheck.adapters.llamaindex.steps import workflow_source
+from loopcheck.kit import ClientAdapter
+from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
+from loopcheck_strategies.case import Options
+from loopcheck_strategies.workflow import Workflow
+
+_ADDRESSED = {"asking": ("wait", "wait-default-id", "events")}
+_FORKS = {**_ADDRESSED, "state": ("events",)}
+
+
+class LlamaIndexAdapter(ClientAdapter):
+    name = "llamaindex"
+    version = version("llama-index-workflows")
+    capabilities = Capabilities(
+        features=ALL_FEATURES - {"ambiguous", "pending-view", "partial-record", "seconds", "counters"},
+        options={
+            "asking": ("wait", "wait-default-id", "events", "wait-for-any"),
+            "state": ("events", "events", "store"),
+            "serializer": ("json", "pickle"),
+            "sending": ("when-idle", "at-once"),
+        },
+        only_with={
+            "bare": {"asking": ("wait-for-any",)},
+            "by-id": _ADDRESSED,
+            "batch": _ADDRESSED,
+            "parallel": _FORKS,
+            "concurrent": _FORKS,
+            "resend": {"asking": ("wait", "wait-default-id")},
+            "interview": {"asking": ("wait", "wait-default-id", "wait-for-any")},
+        },
+        intended={
+            "A step that calls wait_for_event runs again from its top when the event arrives.": (
+                "https://github.com/run-llama/workflows-py (the docstring of Context.wait_for_event)"
+            ),
+        },
+        notes=(
+            "LlamaIndex has no loop, record or usage total. Indexes ride in events or the store, and the record and "
+            "the points in the store, so those checks test how events and the store are kept.",
+            "LlamaIndex does not list open asks. The client keeps those that it has seen on the stream.",
+        ),
+    )
+
+    def source(self, workflow: Workflow, options: Options, *, ledger: bool) -> str:
+        return f"{workflow_source(workflow, options, ledger)}\n\n{client_source(options)}"
