@@ -98,7 +98,8 @@ def region(nodes: Mapping[str, Node], first: str, join: str | None = None) -> li
 
 def _fused(nodes: dict[str, Node]) -> dict[str, Node]:
     """Makes one node of two control nodes that always run in a row."""
-    entries = Counter(edge.target for node in nodes.values() for edge in (*node.exits, *node.branches))
+    entries = Counter(edge.target for node in nodes.values() for edge in node.exits)
+    entries.update(branch.target for node in nodes.values() for branch in node.branches)
     entries.update(node.on_error for node in nodes.values() if node.on_error)
     for name in list(nodes):
         while (node := nodes.get(name)) and node.kind == "control" and len(node.exits) == 1:
