@@ -1,5 +1,6 @@
 """The one path that the command line, pytest and the library share. It decides, and runs no engine code itself."""
 
+import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -17,16 +18,19 @@ from loopcheck.campaign.scan import Failure, Scan
 from loopcheck.campaign.search import Search
 from loopcheck.campaign.settings import Settings
 from loopcheck.campaign.update import closing_checks
-from loopcheck.campaign.workbench import Workbench
+from loopcheck.campaign.workbench import Build, Workbench
 from loopcheck.campaign.workers import ClusterLost, Job, Workers, job_for, start_workers
 from loopcheck.campaign.workers.job import Result
 from loopcheck.diagnosis.finding import Finding, grouped
 from loopcheck.diagnosis.investigation import Lead, leading
 from loopcheck.diagnosis.smoke import SmokeHang
+from loopcheck.invariants import Signature
 from loopcheck_strategies.grammar import Drawn
 
+_MAX_DEFAULT_WORKERS: Final = 8
+_MAX_IDLING_WORKERS: Final = 32
 _MAX_STALLS: Final = 10
-_MAX_FINDINGS: Final = 200
+_MAX_SIGNATURES: Final = 100
 
 
 class _CutShort(Exception):
@@ -43,7 +47,8 @@ class Campaign:
         self._settings = settings
         self._emit = listener
         self._interrupted = False
-        self._stalls = self._findings = 0
+        self._stalls = self._new_stalls = 0
+        self._signatures: set[Signature] = set()
         folder = settings.baseline
         self._baseline = load_baseline(folder, may_be_new=settings.update_baseline) if folder else Baseline()
         self._memory = Memory()
@@ -83,7 +88,7 @@ class Campaign:
         report.engine, report.version, report.capabilities = build.name, build.version, build.capabilities
         self._emit(Started(build.name, build.version, settings.seed, settings.case_limit, settings.seconds))
         self._gather([job_for(Workbench.smoke_test, None)])
-        self._workers.fit(build.concurrency)
+        self._workers.grow_to(_workers_for(settings, build, base or build))
         if base:
             report.comparison = Comparison(f"{base.name} {base.version}")
         if before := abilities(base.capabilities) if base else self._baseline.abilities:
@@ -119,10 +124,14 @@ class Campaign:
         self._memory.merge(scan.memory)
         self._went_through = self._went_through or scan.went_through
         for failure in scan.failures:
-            if not self._follow_unwaived(failure.leads) and not self._settings.update_baseline:
-                self._follow_what_is_new_to(failure)
+            is_new = self._follow_unwaived(failure.leads)
+            if not self._settings.update_baseline:
+                self._new_stalls += is_new and failure.examination.evidence.history.stalled
+                if not is_new:
+                    self._follow_what_is_new_to(failure)
+        # A known hang must not end the gate, or it could never be green. Only one that is everywhere does.
         self._stalls += scan.stalls
-        if self._stalls >= _MAX_STALLS:
+        if self._new_stalls >= _MAX_STALLS or self._stalls >= max(_MAX_STALLS, report.cases / 2):
             self._stop(f"the campaign stopped after {self._stalls} cases hung or ran out of memory")
 
     def _follow_unwaived(self, leads: Iterable[Lead]) -> bool:
@@ -145,9 +154,9 @@ class Campaign:
 
     def _found(self, finding: Finding) -> None:
         self._emit(Found(finding))
-        self._findings += 1
-        if self._findings == _MAX_FINDINGS:
-            self._stop(f"the campaign stopped after {_MAX_FINDINGS} shrunk cases")
+        self._signatures.add(finding.signature)
+        if len(self._signatures) == _MAX_SIGNATURES:
+            self._stop(f"the campaign stopped after {_MAX_SIGNATURES} findings")
 
     def _stop(self, reason: str) -> None:
         self._stopped = reason
@@ -179,6 +188,15 @@ class Campaign:
             self._workers.poll()
             self._emit(Progressed(self.report.cases))
         raise _CutShort("the campaign was interrupted")
+
+
+def _workers_for(settings: Settings, build: Build, base: Build) -> int:
+    """Without a number from the user, as many as keep the cores busy, if that is safe for both builds."""
+    if settings.workers is not None:
+        return max(settings.workers, min(settings.workers * build.concurrency, _MAX_IDLING_WORKERS))
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    busy = min(cores, _MAX_DEFAULT_WORKERS) if build.isolated and base.isolated else 1
+    return max(busy, min(build.concurrency, _MAX_IDLING_WORKERS))
 
 
 def _replay(bench: Workbench, saved: SavedCase) -> KnownBug:
