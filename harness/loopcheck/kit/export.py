@@ -168,6 +168,8 @@ class _Main:
                     f"assert len(ran) == before and not {last}.get('replies'), (ran, {last})",
                     f"assert {last}['status'] == 'refused' or {new} == {old}, {last}",
                 ]
+            case claims.Survives() if "--max-memory" in claim.error:
+                raise UsageError("a script has no memory cap, so it is not safe to run")
             case claims.Survives():
                 return [ledger] if ledger else []
             case claims.Replied():

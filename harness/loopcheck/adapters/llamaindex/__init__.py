@@ -46,4 +46,4 @@ class LlamaIndexAdapter(ClientAdapter):
     )
 
     def source(self, workflow: Workflow, options: Options, *, ledger: bool) -> str:
-        return f"{workflow_source(workflow, options, ledger)}\n\n{client_source(options)}"
+        return f"{workflow_source(workflow, options, ledger)}\n\n{client_source(workflow, options)}"

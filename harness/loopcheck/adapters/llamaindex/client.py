@@ -4,6 +4,7 @@ from string import Template
 from typing import Final
 
 from loopcheck_strategies.case import Options
+from loopcheck_strategies.workflow import Workflow
 
 _CLIENT: Final = Template('''
 class Ping(Event):
@@ -38,17 +39,12 @@ class Client:
         handler.ctx.send_event(Ping())
         async for event in stream:
             if isinstance(event, InputRequiredEvent):
-                asks.append((event.key, json.loads(event.key)))
-            elif type(event) is Event:
-                reply["replies"].append(event.text)
+                asks.append((event.key, json.loads(event.key)))$read_replies
             pinged |= isinstance(event, UnhandledEvent) and event.event_type == "Ping"
             if pinged and (isinstance(event, WorkflowIdleEvent) or getattr(event, "idle", False)):
                 return reply
-        try:
-            await handler
-            reply.update(status="done", asks=[])
-        except Failure as failure:
-            reply.update(status="failed", asks=[], error=str(failure))
+        reply.update(status="done", asks=[])
+        $finish
         return reply
 
     def save(self):
@@ -65,12 +61,22 @@ class Client:
         for handler, _ in self.handlers.values():
             await handler.cancel_run()
 ''')
+_READ_REPLIES: Final = """
+            elif type(event) is Event:
+                reply["replies"].append(event.text)"""
+_FINISH_OR_FAIL: Final = """try:
+            await handler
+        except Failure as failure:
+            reply.update(status="failed", error=str(failure))"""
 _WAIT_UNTIL_IDLE: Final = '\n            await self.settle(run, list(self.last[run]["asks"]))'
 _UNANSWERED: Final = '[ask for ask in self.last[run]["asks"] if ask[0] not in dict(answers)]'
 
 
-def client_source(options: Options) -> str:
+def client_source(workflow: Workflow, options: Options) -> str:
+    kinds = {step.kind for step in workflow.steps()}
     return _CLIENT.substitute(
+        read_replies=_READ_REPLIES if "reply" in kinds else "",
+        finish=_FINISH_OR_FAIL if "fail" in kinds else "await handler",
         serializer="PickleSerializer()" if options["serializer"] == "pickle" else "",
         wait_until_idle=_WAIT_UNTIL_IDLE if options["sending"] == "when-idle" else "",
         still_open="[]" if options["asking"] == "wait-for-any" else _UNANSWERED,
