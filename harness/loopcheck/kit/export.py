@@ -137,7 +137,7 @@ class _Main:
             if is_other:
                 yield "del ran[before:]  # Only the other run's tasks count."
 
-    def _assertion(self, last: str) -> list[str]:
+    def _assertion(self, last: str) -> list[str]:  # noqa: C901 (one arm for each kind)
         claim = self._claim
         ledger = f"ledger = {self._call('ledger', repr(f'run{claim.run + 1}'))}" if reads_ledger(claim) else ""
         match claim:
