@@ -10,6 +10,7 @@ from langgraph.types import Command, interrupt
 
 import loopcheck
 from loopcheck import Adapter, Capabilities, Outcome, kit
+from loopcheck.baseline.folder import abilities, vanished
 from loopcheck.execution.performer import Performer
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.support import unsupported
@@ -175,3 +176,9 @@ def test_the_judge_goes_by_the_features_in_force():
 def test_a_typo_in_only_with_is_an_error(only_with):
     with pytest.raises(ValueError, match="only_with"):
         replace(LIMITED, only_with=only_with)
+
+
+def test_a_baseline_notices_a_feature_that_is_newly_tied_to_an_option():
+    unlimited = replace(LIMITED, only_with={})
+    assert vanished(abilities(unlimited), LIMITED) == ['parallel inside option mode="a"']
+    assert vanished(abilities(LIMITED), unlimited) == []

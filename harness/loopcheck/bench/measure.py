@@ -105,7 +105,8 @@ def _extend(result: Measured, adapter: Adapter, end: float) -> None:
 
 def _examine(drawn: Drawn, subject: Subject) -> Examination:
     """Without the pause-free control that an `Examiner` may add, whose calls would be timed too."""
-    evidence = Evidence(drawn.case, drawn.expected, execute(drawn, subject), subject.adapter.capabilities)
+    in_force = subject.adapter.capabilities.under(drawn.case.script.options)
+    evidence = Evidence(drawn.case, drawn.expected, execute(drawn, subject), in_force)
     return Examination(drawn, evidence, judge(evidence))
 
 

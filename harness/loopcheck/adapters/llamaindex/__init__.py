@@ -35,7 +35,7 @@ class LlamaIndexAdapter(ClientAdapter):
         },
         intended={
             "A step that calls wait_for_event runs again from its top when the event arrives.": (
-                "https://github.com/run-llama/workflows-py (the docstring of Context.wait_for_event)"
+                "The docstring of Context.wait_for_event"
             ),
         },
         notes=(
