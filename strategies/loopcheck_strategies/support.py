@@ -111,7 +111,7 @@ def needed_features(case: Case, expected: Iterable[Expected]) -> set[Feature]:
 
 def unsupported(case: Case, expected: Sequence[Expected], capabilities: Capabilities) -> str | None:
     """Why the engine cannot run this valid case, or None if it can."""
-    if lacking := needed_features(case, expected) - capabilities.features:
+    if lacking := needed_features(case, expected) - capabilities.under(case.script.options).features:
         return f"it needs {', '.join(sorted(lacking))}"
     workflow = case.workflow
     within = features_within(workflow.subworkflows)

@@ -79,7 +79,14 @@ def abilities(capabilities: Capabilities) -> frozenset[str]:
     bans = (f"no {inner} inside {outer}" for outer, inners in capabilities.never_inside.items() for inner in inners)
     limits = (f"{_LIMIT}{name} {limit}" for name, limit in capabilities.limits.items())
     never = (f"{_NEVER}{kind}" for kind in capabilities.never_values)
-    return frozenset((*capabilities.features, *options, *recorded, *bans, *limits, *never, _ODD_AND_LONG))
+    ties = (
+        f"no {feature} inside option {name}={show(value)}"
+        for feature, condition in capabilities.only_with.items()
+        for name, values in condition.items()
+        for value in capabilities.options[name]
+        if value not in values
+    )
+    return frozenset((*capabilities.features, *options, *recorded, *bans, *limits, *never, *ties, _ODD_AND_LONG))
 
 
 def vanished(before: frozenset[str], capabilities: Capabilities) -> list[str]:
