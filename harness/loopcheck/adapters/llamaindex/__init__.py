@@ -16,6 +16,7 @@ _FORKS = {**_ADDRESSED, "state": ("events",)}
 class LlamaIndexAdapter(ClientAdapter):
     name = "llamaindex"
     version = version("llama-index-workflows")
+    isolated = True
     capabilities = Capabilities(
         features=ALL_FEATURES - {"ambiguous", "pending-view", "partial-record", "seconds", "counters"},
         options={
