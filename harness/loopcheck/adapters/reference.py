@@ -37,9 +37,8 @@ class ReferenceAdapter(Adapter):
     version = version("loopcheck")
     isolated = True
     capabilities = Capabilities(
-        capabilities.FEATURES
-        | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"}
-        | _ACTIONS,
+        (capabilities.FEATURES | _ACTIONS)
+        | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"},
         never_inside=capabilities.NEVER_INSIDE,
         options={**capabilities.OPTIONS, "storage": (*["text"] * 9, "rewritten")},
         recorded=capabilities.RECORDED,

@@ -54,7 +54,7 @@ class Stage:
         self._subject = subject
         self._countdown = countdown
         self._adapter, self._upgrade = subject.adapter, subject.upgrade
-        capabilities = subject.adapter.capabilities
+        capabilities = subject.adapter.capabilities.under(drawn.case.script.options)
         self.features = capabilities.features
         self._options = capabilities.with_defaults(drawn.case.script.options)
         tasks: dict[str, Task] = {}

@@ -22,4 +22,5 @@ class Subject:
             return declared
         # A control never pauses, so it would stay on the old build, whose record may rightly have another shape.
         lacking = JUDGED_BY_CONTROL | (ACTION_FEATURES - self.upgrade.capabilities.features)
-        return replace(declared, features=declared.features - lacking)
+        only_with = {name: when for name, when in declared.only_with.items() if name not in lacking}
+        return replace(declared, features=declared.features - lacking, only_with=only_with)
