@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Final, assert_never
 
-from loopcheck.errors import UsageError
 from loopcheck.contract import claims
 from loopcheck.contract.conversation import Begin, Listed, Place, Respond, Restore
 from loopcheck.contract.reproduction import Reproduction
