@@ -31,6 +31,7 @@ from loopcheck_strategies.workflow import Block, Workflow
 _MAX_TRIES: Final = 1000
 _LEAN_EVERY: Final = 6
 """Lean cases come by the case's number and not by chance, so that every campaign has each of them early."""
+_ROTAS: Final = {2: lean.NESTINGS, 5: lean.ROTA}
 _LEAN_TRIES: Final = 40
 
 # Swarm testing: each case has a random subset of features, so that a common bug cannot hide a rare one.
@@ -88,8 +89,8 @@ class Grammar:
         """The case that this seed gives at this number, whatever was generated before it."""
         choices = SeededChoices(seed, number)
         turn, place = divmod(number, _LEAN_EVERY)
-        is_lean = place == _LEAN_EVERY - 1
-        return (is_lean and self.draw_lean(choices, lean.ROTA[turn % len(lean.ROTA)])) or self.generate_from(choices)
+        rota = _ROTAS.get(place)
+        return (rota and self.draw_lean(choices, rota[turn % len(rota)])) or self.generate_from(choices)
 
     def generate_from(self, choices: Choices) -> Drawn:
         for _ in range(_MAX_TRIES):

@@ -9,12 +9,12 @@ from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.choices import Item
 from loopcheck_strategies.grammar import Grammar
-from loopcheck_strategies.makers.lean import ROTA
+from loopcheck_strategies.makers.lean import NESTINGS, ROTA
 from loopcheck_strategies.profile import DEFAULT, Profile
 
 _HUNDREDTHS = st.sampled_from(range(100))
 # Hypothesis allows an example only so many draws.
-_PLANS = [plan for plan in ROTA if plan.least < 20]
+_PLANS = [plan for plan in (*ROTA, *NESTINGS[::4]) if plan.least < 20]
 
 
 def cases(capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> st.SearchStrategy[Case]:

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from loopcheck_strategies.builder import Builder, KnownRef
 from loopcheck_strategies.capabilities import Feature
-from loopcheck_strategies.makers import leaves
+from loopcheck_strategies.makers import layers, leaves
 from loopcheck_strategies.makers.long_loops import call_of, grid, has, long_loop, reader
 from loopcheck_strategies.workflow import Attempt, Block, Const, ForEach, Interview, Parallel, Ref, Repeat, Task
 
@@ -86,6 +86,10 @@ def _branches(builder: Builder, count: int, ask_odds: float) -> Block:
         return _chain(builder, count, ask_odds)
     step_id, outer = builder.step_id("parallel"), builder.enter("parallel")
     branches = tuple(_one_step(builder, 1.0 if at == count - 1 else ask_odds) for at in range(count))
+    if ask_odds > 0.5:  # one answer then opens several asks, so that their number also grows while they are listed
+        first, *others = branches
+        fan_out = Parallel(builder.step_id("parallel"), tuple(_one_step(builder, 1.0) for _ in range(3)))
+        branches = (*others[: count // 2], (*first, fan_out), *others[count // 2 :])
     outer.visible[:], builder.scope = builder.scope.visible, outer
     return (Parallel(step_id, branches),)
 
@@ -129,3 +133,6 @@ ROTA: Final = (
     *(_RELAY, Plan(_asking, 17), Plan(_nest, 9), Plan(partial(_branches, ask_odds=0.1), 17), Plan(grid, 12)),
     *(_RELAY, Plan(_asking_lanes, 17), Plan(_options, 33), Plan(_quiet, 17), Plan(_quiet, 129)),
 )
+
+# A stride that shares no factor with their number spreads each outer container over the campaign.
+NESTINGS: Final = tuple(Plan(layers.PAIRS[turn * 27 % len(layers.PAIRS)], 4) for turn in range(len(layers.PAIRS)))
