@@ -33,6 +33,7 @@ from loopcheck_strategies.workflow import Block, Workflow
 _MAX_TRIES: Final = 1000
 _LEAN_EVERY: Final = 6
 """Lean cases come by the case's number and not by chance, so that every campaign has each of them early."""
+_ROTAS: Final = {2: lean.NESTINGS, 5: lean.ROTA}
 _LEAN_TRIES: Final = 40
 
 # Swarm testing: each case has a random subset of features, so that a common bug cannot hide a rare one.
@@ -91,10 +92,10 @@ class Grammar:
         """The case that this seed gives at this number, whatever was generated before it."""
         choices = SeededChoices(seed, number)
         turn, place = divmod(number, _LEAN_EVERY)
-        is_lean = place == _LEAN_EVERY - 1
-        if not (is_lean and (drawn := self.draw_lean(choices, lean.ROTA[turn % len(lean.ROTA)]))):
+        rota = _ROTAS.get(place)
+        if not (rota and (drawn := self.draw_lean(choices, rota[turn % len(rota)]))):
             return self.generate_from(choices)
-        # A lean case is long, and actions would multiply its cost, so it gets them only on demand.
+        # A lean case may be long, and actions would multiply its cost, so it gets them only on demand.
         return self._with_mishaps(drawn, choices) if self.profile.always & ACTION_FEATURES else drawn
 
     def generate_from(self, choices: Choices) -> Drawn:
