@@ -17,7 +17,7 @@ from loopcheck_strategies.actions import AmendVariable, AnswerAsk, CrashRequest,
 from loopcheck_strategies.capabilities import ACTION_FEATURES
 from loopcheck_strategies.grammar import Drawn, Grammar
 from loopcheck_strategies.profile import Profile
-from loopcheck_strategies.workflow import Ask, Condition, If, Parallel, Task
+from loopcheck_strategies.workflow import Ask, Condition, Const, If, Parallel, Set, Task
 from shorthand import case_of, each, out, var
 
 REFERENCE = ReferenceAdapter()
@@ -55,6 +55,13 @@ def test_declaring_actions_changes_no_workflow():
 def test_a_crash_among_tasks_that_look_alike_is_no_false_alarm(nth):
     case = with_action(CrashRequest("write", nth), Ask("ask1"), each(["a", "b", "c"], Task("task1")))
     assert loopcheck.examine(case, REFERENCE).violations == []
+
+
+def test_a_repeated_task_passes_on_its_own_value_under_one_number_type():
+    count = (Set("set1", "var1", Const(0.5), add=True), Task("task1", (var(),), var()), Task("task2", (out("task1"),)))
+    for nth in range(1, 9):
+        case = with_action(CrashRequest("write", nth), Ask("ask1"), each([*"abcd"], *count), variables={"var1": 0})
+        assert symptoms(case, REFERENCE) == []
 
 
 def test_a_lost_answer_is_sent_again():

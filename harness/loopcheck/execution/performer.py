@@ -37,7 +37,9 @@ class Performer:
         if occurrences := self._expected[self.run].by_place.get((step, lane)):
             if self.may_repeat and task.output in task.reads:
                 passed_on = saw[task.reads.index(task.output)]
-                if fitting := [one for one in occurrences if same(passed_on, one.output)]:
-                    return fitting[0].output, task.points
+                for one_type in (False, True):  # An engine with one number type may pass on 79 for 79.0.
+                    for one in occurrences:
+                        if same(passed_on, one.output, one_number_type=one_type):
+                            return one.output, task.points
             return occurrences[count % len(occurrences)].output, task.points
         return task.output.value if isinstance(task.output, Const) else "unexpected", task.points
