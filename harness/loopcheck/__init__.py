@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from loopcheck.campaign.engines import Engine
     from loopcheck.campaign.report import Report
     from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
-    from loopcheck.contract.messages import Answer, Entry, Outcome, Pending, Record, Total
+    from loopcheck.contract.messages import Answer, Entry, Outcome, Pending, Record, Total, View
     from loopcheck.contract.probe import Probe
     from loopcheck.errors import AdapterError, EngineCrash, UsageError
     from loopcheck.invariants import Evidence, Invariant, Violation
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "loopcheck.contract.adapter": "Adapter Export Session engine_errors",
-    "loopcheck.contract.messages": "Answer Entry Outcome Pending Record Total",
+    "loopcheck.contract.messages": "Answer Entry Outcome Pending Record Total View",
     "loopcheck.api": "ConformanceError cases check examine run",
     "loopcheck.campaign.engines": "Engine",
     "loopcheck.errors": "AdapterError EngineCrash UsageError",
@@ -70,6 +70,7 @@ __all__ = [
     "StepMaker",
     "Total",
     "UsageError",
+    "View",
     "Violation",
     "cases",
     "check",

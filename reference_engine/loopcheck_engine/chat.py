@@ -11,7 +11,7 @@ from .host import Ask
 from .pausing.pending_variables import uncommitted
 from .pausing.snapshot import State
 from .program import Json
-from .rows import Entry, RowLog, fold, read_row, split
+from .rows import Entry, RowLog, read_row, split
 from .seams import Seams
 from .values import stringify
 from .variables import present
@@ -79,7 +79,7 @@ class Chat:
 
     @property
     def pending(self) -> list[Ask]:
-        return list(self._pending)
+        return self.engine.seams.chat.shown_asks(self._pending)
 
     @property
     def variables(self) -> Json:
@@ -102,7 +102,7 @@ class Chat:
 
     def detail(self) -> list[Entry]:
         """The folded tree of every run in this chat."""
-        return fold(split(self._record))
+        return self.engine.seams.chat.detail(self._state, self._record)
 
     def detail_trace(self) -> list[Json]:
         return [entry.to_trace() for entry in self.detail()]
@@ -124,7 +124,9 @@ class Chat:
         self._state, self._pending = state, layer.pending(engine.program, state)
         self._record += request.record
         seconds = engine.clock() - started
-        return Turn(text, request.replies, self.pending, request.error, frame.points, seconds, request.record, state)
+        return Turn(
+            text, request.replies, list(self._pending), request.error, frame.points, seconds, request.record, state
+        )
 
 
 def _check_text(text: object) -> None:

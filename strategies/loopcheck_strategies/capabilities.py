@@ -36,7 +36,9 @@ WorkflowFeature: TypeAlias = Literal[
 ]
 ValueFeature: TypeAlias = Literal["null", "mixed-items", "retyping", "two-number-types"]
 ScriptFeature: TypeAlias = Literal["by-id", "bare", "batch", "resend", "ambiguous", "cold", "second-run"]
-EvidenceFeature: TypeAlias = Literal["pending-view", "record", "partial-record", "points", "seconds", "counters"]
+EvidenceFeature: TypeAlias = Literal[
+    "pending-view", "record", "partial-record", "points", "seconds", "counters", "views"
+]
 Feature: TypeAlias = Literal[WorkflowFeature, ValueFeature, ScriptFeature, EvidenceFeature]
 RecordedKind: TypeAlias = Literal["task", "ask", "reply", "set"]
 

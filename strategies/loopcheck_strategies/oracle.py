@@ -49,6 +49,20 @@ class Occurrence:
 
 
 @dataclass(slots=True)
+class Utterance:
+    """One execution of a reply."""
+
+    order: int
+    step: Reply
+    lane: Lane
+    path: Path
+    after: tuple[int, ...]
+    """The `order` of the occurrences that come just before it."""
+    after_replies: tuple[int, ...]
+    """The `order` of the utterances that come just before it."""
+
+
+@dataclass(slots=True)
 class Expected:
     status: Literal["done", "failed"] = "done"
     occurrences: list[Occurrence] = field(default_factory=list)
@@ -62,6 +76,7 @@ class Expected:
     """The old and the new value of every write to a variable."""
     lists: list[list[Json]] = field(default_factory=list)
     """Every list that a loop went over or collected."""
+    utterances: list[Utterance] = field(default_factory=list)
 
     @property
     def replies(self) -> list[str]:
@@ -93,6 +108,7 @@ class _Walker:
         self.lane: Lane = ()
         self.path: Path = ()
         self.after: tuple[int, ...] = ()
+        self.after_replies: tuple[int, ...] = ()
         self.stopped = False
 
     def block(self, block: Block) -> None:  # noqa: C901 (one arm for each kind)
@@ -162,6 +178,9 @@ class _Walker:
         self.block(step.body)
 
     def reply(self, step: Reply) -> None:
+        order = len(self.expected.utterances)
+        self.expected.utterances.append(Utterance(order, step, self.lane, self.path, self.after, self.after_replies))
+        self.after_replies = (order,)
         self.expected.effects.append((step, self.path))
 
     def set(self, step: Set) -> None:
@@ -195,13 +214,16 @@ class _Walker:
         self.block(step.then if self.holds(step, step.condition) else step.otherwise)
 
     def parallel(self, step: Parallel) -> None:
-        fork = self.after
-        ends: list[int] = []
+        fork, ends = (self.after, self.after_replies), []
         for branch in step.branches:
-            self.after = fork
+            self.after, self.after_replies = fork
             self.block(branch)
-            ends += self.after
-        self.after = tuple(dict.fromkeys(ends))
+            ends.append((self.after, self.after_replies))
+        self.join(ends)
+
+    def join(self, ends: list[tuple[tuple[int, ...], tuple[int, ...]]]) -> None:
+        self.after = tuple(dict.fromkeys(order for after, _ in ends for order in after))
+        self.after_replies = tuple(dict.fromkeys(order for _, after in ends for order in after))
 
     def nested(self, container: str, index: int, body: Block) -> bool:
         """Run one iteration or call, and tell whether it reached a stop."""
@@ -220,23 +242,22 @@ class _Walker:
         items = self.value(step.items)
         if not isinstance(items, list):
             raise InvalidCase(f"{step.id} loops over {show(items)}, which is not a list")
-        lane, fork = self.lane, self.after
-        ends: list[int] = []
+        lane, fork, ends = self.lane, (self.after, self.after_replies), []
         results: list[Json] = []
         self.expected.lists += (items, results) if step.collect else (items,)
         for index, item in enumerate(items):
             self.values["item", step.id], self.values["index", step.id] = item, index
             if step.concurrent:
-                self.lane, self.after = (*lane, item), fork
+                self.lane, (self.after, self.after_replies) = (*lane, item), fork
             stopped = self.nested(step.id, index, step.body)
             if step.concurrent:
-                ends += self.after
+                ends.append((self.after, self.after_replies))
             if step.result:
                 results.append(self.values[step.result])
             if stopped:
                 break
         if ends:
-            self.after = tuple(dict.fromkeys(ends))
+            self.join(ends)
         self.lane = lane
         if step.result:
             if not (step.collect or results):

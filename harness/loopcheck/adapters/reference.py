@@ -15,7 +15,7 @@ from loopcheck.adapters.fastgpt_format.messages import lane_in, lane_of, message
 from loopcheck.adapters.fastgpt_format.nodes import referring
 from loopcheck.adapters.fastgpt_format.record import DetailReader
 from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
-from loopcheck.contract.messages import Answer, Outcome, Pending, Record, Total
+from loopcheck.contract.messages import Answer, Outcome, Pending, Record, Total, View
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck_engine.faults import with_faults
@@ -35,9 +35,9 @@ class ReferenceAdapter(Adapter):
     version = version("loopcheck")
     capabilities = Capabilities(
         capabilities.FEATURES
-        | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds"},
+        | {"call", "call-result", "by-id", "batch", "resend", "cold", "pending-view", "points", "seconds", "views"},
         never_inside=capabilities.NEVER_INSIDE,
-        options={**capabilities.OPTIONS, "storage": (*["text"] * 9, "rewritten")},
+        options={**capabilities.OPTIONS, "storage": (*["text"] * 9, "rewritten"), "views": (False, False, False, True)},
         recorded=capabilities.RECORDED,
     )
 
@@ -110,6 +110,7 @@ class _ReferenceSession(Session):
 
         self._compiled = loaded.compiled
         self._rewrites = loaded.options.get("storage") == "rewritten"
+        self._has_views = bool(loaded.options.get("views"))
         self._engine = engine.Engine(
             loaded.program, kinds={"task": task, "fail": _fail}, clock=probe.clock, limits=LIMITS, seams=seams
         )
@@ -155,6 +156,13 @@ class _ReferenceSession(Session):
         detail = DetailReader(tree, self._compiled.attempts)
         recorded = Total((), sum([row.points for row in tree]), sum([row.seconds for row in tree]))
         return Record(detail.entries, [*detail.totals, recorded, Total((), account.points, account.seconds)])
+
+    def views(self, run: str) -> Sequence[View]:
+        if not self._has_views:
+            return ()
+        with engine_errors():
+            asks = self._chat(self._accounts[run]).pending
+        return [View("chat", _pending(asks), self.record(run))]
 
     def _chat(self, account: _Account) -> engine.Chat:
         if isinstance(account.chat, str):

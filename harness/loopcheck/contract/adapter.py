@@ -7,7 +7,7 @@ from typing import Annotated, Final, NamedTuple
 
 from pydantic import Field, InstanceOf, StrictBool, StrictStr
 
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
@@ -51,6 +51,10 @@ class Session(ABC):
         None if, under this case's options, the engine keeps none.
         """
         raise AdapterError("the adapter declares a record but its session has no record()")
+
+    def views(self, run: str) -> Sequence[View]:
+        """With `views`: a paused run through each of the engine's readers. It may be empty, say in most cases."""
+        return ()
 
     def close(self) -> None:  # noqa: B027
         """Called once for every session, also after a crash and, perhaps from another thread, after a hang."""

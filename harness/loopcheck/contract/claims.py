@@ -138,7 +138,52 @@ class Counts(_AboutRun):
     value: float
 
 
+@dataclass(frozen=True)
+class Holds(_AboutRun):
+    """One of the record's `values` is `value`, as it is when the workflow runs without pauses."""
+
+    kind: Literal["holds"] = field(default="holds", kw_only=True)
+    name: str
+    value: Json
+
+
+@dataclass(frozen=True)
+class Said(_AboutRun):
+    """Of the replies in `among`, the run has so far sent `replies`, or a beginning of them, in this order."""
+
+    kind: Literal["said"] = field(default="said", kw_only=True)
+    replies: tuple[str, ...]
+    among: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Shows(_AboutRun):
+    """The paused run, read through `view`, bears out `that`. If `restored`, the conversation ends with a restore.
+
+    A `Survives` is about reading all views, and `view` is then empty.
+    """
+
+    kind: Literal["shows"] = field(default="shows", kw_only=True)
+    view: str
+    that: Annotated[Waits | Recorded | Totals | Counts | Holds | Survives, Field(discriminator="kind")]
+    restored: bool = False
+
+
 Claim: TypeAlias = Annotated[
-    Saw | Ran | Waits | Ended | DistinctIds | KeepsId | Unchanged | Survives | Replied | Recorded | Totals | Counts,
+    Saw
+    | Ran
+    | Waits
+    | Ended
+    | DistinctIds
+    | KeepsId
+    | Unchanged
+    | Survives
+    | Replied
+    | Recorded
+    | Totals
+    | Counts
+    | Holds
+    | Said
+    | Shows,
     Field(discriminator="kind"),
 ]

@@ -62,8 +62,18 @@ class Total:
 
 @dataclass(slots=True)
 class Record:
-    """The engine's account of a finished run. `counters` are its own figures, which pausing must not change."""
+    """The engine's account of a run. `counters` and `values` are its own, and pausing must not change them."""
 
     entries: Sequence[Entry] = ()
     totals: Sequence[Total] = ()
     counters: dict[str, float] = field(default_factory=dict)
+    values: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class View:
+    """A paused run as one of the engine's readers shows it. None stands for what that reader does not show."""
+
+    name: str
+    pending: Sequence[Pending] | None = None
+    record: Record | None = None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from loopcheck.contract.messages import Outcome, Record
+from loopcheck.contract.messages import Outcome, Record, View
 from loopcheck.contract.probe import TaskRun
 from loopcheck.contract.requests import Request
 
@@ -26,12 +26,23 @@ class Turn:
 
 
 @dataclass(slots=True)
+class Reading:
+    """The views of a paused run, just after its latest request or after a restore."""
+
+    turn: int
+    """The index of that request's turn."""
+    restored: bool
+    views: list[View] | Breakdown
+
+
+@dataclass(slots=True)
 class History:
     turns: list[Turn] = field(default_factory=list)
     records: dict[int, Record | Breakdown] = field(default_factory=dict)
     """The engine's account of each run that ended."""
     closing: Breakdown | None = None
     """What went wrong when the session was closed, after all else had gone through."""
+    readings: list[Reading] = field(default_factory=list)
 
     @property
     def ended(self) -> set[int]:
@@ -47,5 +58,5 @@ class History:
     @property
     def stalled(self) -> bool:
         """Whether the engine had to be stopped, for using up its time or its memory."""
-        ends = (self.turns[-1].outcome, *self.records.values(), self.closing)
+        ends = (self.turns[-1].outcome, *self.records.values(), *(it.views for it in self.readings[-1:]), self.closing)
         return any(isinstance(end, Breakdown) and end.kind in ("hang", "memory") for end in ends)

@@ -6,18 +6,19 @@ from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Final, TypeAlias
 
 from loopcheck.contract.adapter import DEFAULT_TIMEOUT, JUDGED_BY_CONTROL, RECORD_FEATURES, Adapter, Session
 from loopcheck.contract.messages import Answer, Outcome, distinct
 from loopcheck.contract.probe import Probe, as_lane
 from loopcheck.contract.requests import Request
-from loopcheck.contract.slips import slip_in_outcome, slip_in_record
+from loopcheck.contract.slips import slip_in_outcome, slip_in_record, slip_in_views
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, UsageError
 from loopcheck.execution.actions import conversation
 from loopcheck.execution.countdown import Countdown
 from loopcheck.execution.deadline import call_within
-from loopcheck.execution.history import Breakdown, History, Turn
+from loopcheck.execution.history import Breakdown, History, Reading, Turn
 from loopcheck.execution.human import Human
 from loopcheck.execution.performer import Performer
 from loopcheck_strategies.capabilities import Capabilities
@@ -111,6 +112,7 @@ class _Playback:
         self._session: Session | None = None
         self._request = Request(0)
         self._reading_record = False
+        self._reading: Reading | None = None
 
     def play(self) -> None:
         drawn = self._drawn
@@ -125,6 +127,7 @@ class _Playback:
             session, outcome = self._send(session, request)
             if not request.stray:
                 human.pending = distinct(outcome.pending) if outcome.status == "paused" else ()
+                self._read_views(session, request.run, restored=False)
             queue.append(entry)
         if not self._features.isdisjoint(RECORD_FEATURES):
             self._reading_record = True
@@ -140,8 +143,10 @@ class _Playback:
         self._blame(self._performer.misuse)
         if self._performer.tasks_left < 0:
             breakdown = Breakdown("runaway", "tasks ran over and over")
-        history = History(list(self.history.turns), dict(self.history.records))
-        if self._reading_record:
+        history = History(list(self.history.turns), dict(self.history.records), readings=list(self.history.readings))
+        if self._reading:
+            history.readings.append(replace(self._reading, views=breakdown))
+        elif self._reading_record:
             history.records[self._request.run] = breakdown
         else:
             history.turns.append(Turn(self._request, list(self._probe.log), breakdown))
@@ -176,6 +181,8 @@ class _Playback:
             saved = session.save()
             self._close_session()
             session = self._open(saved)
+            if self._read_views(session, request.run, restored=True):
+                self._begin_call()
         name = self._names[request.run]
         if request.deliveries:
             self._probe.seconds += WAIT_SECONDS
@@ -192,6 +199,27 @@ class _Playback:
         self.history.turns.append(Turn(request, self._probe.log, outcome))
         self._probe.log = []
         return session, outcome
+
+    def _read_views(self, session: Session, run: int, *, restored: bool) -> bool:
+        """Tells whether the engine was called."""
+        if "views" not in self._features or "views" not in self._adapter.capabilities.features:
+            return False
+        turns = self.history.turns
+        own = (index for index in reversed(range(len(turns))) if turns[index].request.run == run)
+        latest = next(own)
+        standing = next(turns[index].outcome for index in chain([latest], own) if not turns[index].request.stray)
+        if not isinstance(standing, Outcome) or standing.status != "paused":
+            return False
+        self._reading = Reading(latest, restored, [])
+        self._begin_call()
+        views = session.views(self._names[run])
+        self._blame(slip_in_views(views, self._asks))
+        for ask in (ask for view in views for ask in view.pending or ()):
+            ask.lane = as_lane(ask.lane)
+        if views:
+            self.history.readings.append(replace(self._reading, views=list(views)))
+        self._reading = None
+        return True
 
     def _blame(self, slip: str | None) -> None:
         if slip:

@@ -7,6 +7,8 @@ from loopcheck.invariants.accounts import check_accounts
 from loopcheck.invariants.flow import check_closing, check_flow
 from loopcheck.invariants.model import Effect, Evidence, Invariant, Signature, Violation
 from loopcheck.invariants.own import check_own
+from loopcheck.invariants.replies import check_reply_order
+from loopcheck.invariants.views import check_views
 from loopcheck.redaction import redacted
 
 __all__ = ["BUILT_IN", "Effect", "Evidence", "Invariant", "Signature", "Violation", "judge", "select"]
@@ -21,14 +23,14 @@ BUILT_IN: Final = (
     ),
     Invariant(
         "no-double-count",
-        "points, counts, replies and time add up exactly",
+        "points, counts, replies and time add up exactly, and replies come in order",
         needs_any=frozenset({"reply", "points", "seconds", "counters"}),
     ),
     Invariant("asked-once", "every expected ask is raised once, no other, and each gets its own answer"),
     Invariant("right-ending", "the run takes the oracle's path to the oracle's status"),
     Invariant(
         "honest-pending",
-        "a paused run lists exactly its open asks, under distinct ids",
+        "a paused run lists only open asks and drops none, under distinct ids, in every view",
         needs_any=frozenset({"pending-view"}),
     ),
     Invariant(
@@ -59,6 +61,11 @@ def judge(evidence: Evidence) -> list[Violation]:
                 violation.run = run
                 violation.consequence |= bool(effects)
                 violations.append(violation)
+    # A bug that also shows in another way is reported in that way, so that it stays one finding.
+    for run in () if Effect.DERAILS in effects else runs:
+        for violation in (*check_reply_order(evidence, run), *(wrong for wrong, _ in check_views(evidence, run))):
+            violation.consequence = bool(violations)
+            violations.append(violation)
     return violations + check_closing(evidence.history)
 
 

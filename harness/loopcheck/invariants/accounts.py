@@ -8,11 +8,12 @@ from typing import Final
 from loopcheck.contract.messages import Entry, Outcome, Record, Total
 from loopcheck.execution.history import Breakdown
 from loopcheck.invariants.model import MAX_OF_A_KIND, Evidence, Violation
-from loopcheck.invariants.wording import brief, times, where
+from loopcheck.invariants.wording import brief, shown, times, where
 from loopcheck_strategies.capabilities import RecordedKind
 from loopcheck_strategies.oracle import Expected, Path
+from loopcheck_strategies.values import MISSING, Json, same
 
-_TOLERANCE: Final = 0.05  # engines round seconds, while all true figures are whole numbers
+TOLERANCE: Final = 0.05  # engines round seconds, while all true figures are whole numbers
 
 
 def check_accounts(evidence: Evidence, run: int) -> Iterator[Violation]:
@@ -38,6 +39,7 @@ def check_accounts(evidence: Evidence, run: int) -> Iterator[Violation]:
         yield from _check_totals(record.totals, expected)
         if isinstance(control, Record):
             yield from _check_counters(record.counters, control.counters)
+            yield from _check_values(record.values, control.values)
 
 
 def due_record(evidence: Evidence, run: int) -> Record:
@@ -51,7 +53,9 @@ def due_record(evidence: Evidence, run: int) -> Record:
         control.entries if "partial-record" in capabilities.features else _due_entries(expected, capabilities.recorded)
     )
     totals = [Total(path, points) for path, points in expected.points.items() if "points" in capabilities.features]
-    return Record([Entry(*entry) for entry in entries if entry[0] in recorded], totals, control.counters)
+    return Record(
+        [Entry(*entry) for entry in entries if entry[0] in recorded], totals, control.counters, control.values
+    )
 
 
 def _recorded_steps(evidence: Evidence) -> set[str]:
@@ -119,7 +123,7 @@ def _check_totals(totals: Sequence[Total], expected: Expected) -> Iterator[Viola
             ("rows", total.rows_claimed, total.rows_held),
         )
         for unit, got, wanted in figures:
-            if got is None or wanted is None or abs(got - wanted) <= _TOLERANCE or reported[unit] == MAX_OF_A_KIND:
+            if got is None or wanted is None or abs(got - wanted) <= TOLERANCE or reported[unit] == MAX_OF_A_KIND:
                 continue
             sentence = f"The total of {unit}{where(total.path) or ' for the run'} should be {wanted:g}, but is {got:g}."
             violation = _miscount(unit, got, wanted, sentence, total.path)
@@ -133,6 +137,13 @@ def _check_counters(counters: dict[str, float], control: dict[str, float]) -> It
         if (got := counters.get(unit, 0)) != wanted:
             sentence = f"The engine's count of {unit} should be {wanted:g}, as it is without pauses, but is {got:g}."
             yield _miscount(unit, got, wanted, sentence, ())
+
+
+def _check_values(values: dict[str, Json], control: dict[str, Json]) -> Iterator[Violation]:
+    for name, wanted in control.items():
+        if not same(got := values.get(name, MISSING), wanted):
+            sentence = f"The run's {name} should be {shown(wanted)}, as it is without pauses, but is {shown(got)}."
+            yield Violation("variable-preserved", f"{name}-changed", sentence, "value")
 
 
 def _miscount(unit: str, got: float, wanted: float, sentence: str, path: Path) -> Violation:

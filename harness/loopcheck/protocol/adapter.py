@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Final
+from typing import Any, Final
 
 from loopcheck.contract.adapter import COLD_PROCESS, Adapter, Export, Session
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import AdapterError, EngineCrash
@@ -59,14 +59,16 @@ class ProcessAdapter(Adapter):
         if not self._engine.exports:
             return super().export(reproduction)
         request = wire.WriteExport(flatten(reproduction))
+        # A program that gives no record values may not know of them.
+        plain = {run: {"values"} for run, record in reproduction.records.items() if not record.values}
         try:
-            return self._export(request)
+            return self._export(request, {"reproduction": {"records": plain}})
         except AdapterError as error:
             if not any(name in str(error) for name in LATER_FIELDS):
                 raise
-        return self._export(request, {"reproduction": set(LATER_FIELDS)})
+        return self._export(request, {"reproduction": {"records": plain, **dict.fromkeys(LATER_FIELDS, True)}})
 
-    def _export(self, request: wire.WriteExport, without: dict[str, set[str]] | None = None) -> Export:
+    def _export(self, request: wire.WriteExport, without: dict[str, Any]) -> Export:
         client = self._pool.take()
         try:
             reply = client.request(request, wire.ExportReply, _EXPORT_SECONDS, without)
@@ -97,7 +99,10 @@ class _ProcessSession(Session):
 
     def record(self, run: str) -> Record | None:
         reply = self._client.request(wire.ReadRecord(run), wire.RecordReply)
-        return Record(reply.entries, reply.totals, reply.counters) if reply.kept else None
+        return Record(reply.entries, reply.totals, reply.counters, reply.values) if reply.kept else None
+
+    def views(self, run: str) -> Sequence[View]:
+        return self._client.request(wire.ReadViews(run), wire.ViewsReply).views
 
     def close(self) -> None:
         try:

@@ -8,7 +8,7 @@ from typing import Annotated, Final, Literal, NotRequired, TypeAlias
 from pydantic import ConfigDict, Field, TypeAdapter
 from typing_extensions import TypedDict
 
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Record, View
 from loopcheck.contract.seen import Foreign
 from loopcheck.protocol.reproduction import FlatReproduction
 from loopcheck.text import printable
@@ -70,6 +70,14 @@ class ReadRecord:
     """Give the engine's own account of a finished run. The reply is `record`."""
 
     type: Literal["record"] = field(default="record", kw_only=True)
+    run: str
+
+
+@dataclass(slots=True)
+class ReadViews:
+    """Show a paused run through each of the engine's readers. The reply is `views`."""
+
+    type: Literal["views"] = field(default="views", kw_only=True)
     run: str
 
 
@@ -138,6 +146,12 @@ class RecordReply(Record):
 
 
 @dataclass(slots=True)
+class ViewsReply:
+    type: Literal["views"] = field(default="views", kw_only=True)
+    views: list[View] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class ExportReply:
     """The reproduction, and the file suffix that suits it."""
 
@@ -179,8 +193,10 @@ class Failure:
     message: str
 
 
-ToEngine: TypeAlias = Hello | Open | Start | Resume | Save | ReadRecord | Close | WriteExport | Output
-FromEngine: TypeAlias = Engine | Ok | OutcomeReply | Saved | RecordReply | ExportReply | TaskReport | Wait | Failure
+ToEngine: TypeAlias = Hello | Open | Start | Resume | Save | ReadRecord | ReadViews | Close | WriteExport | Output
+FromEngine: TypeAlias = (
+    Engine | Ok | OutcomeReply | Saved | RecordReply | ViewsReply | ExportReply | TaskReport | Wait | Failure
+)
 
 # An unknown field is most likely a misspelt one, whose default would give a false finding.
 _CONFIG = ConfigDict(extra="forbid")

@@ -116,14 +116,16 @@ class _Server:
         return self._handle_in(self._session, request)
 
     def _handle_in(
-        self, session: Session, request: wire.Start | wire.Resume | wire.Save | wire.ReadRecord
+        self, session: Session, request: wire.Start | wire.Resume | wire.Save | wire.ReadRecord | wire.ReadViews
     ) -> wire.FromEngine:
         if isinstance(request, wire.Save):
             return wire.Saved(session.save())
+        if isinstance(request, wire.ReadViews):
+            return wire.ViewsReply(list(session.views(request.run)))
         if isinstance(request, wire.ReadRecord):
             record = session.record(request.run)
             return (
-                wire.RecordReply(record.entries, record.totals, record.counters)
+                wire.RecordReply(record.entries, record.totals, record.counters, record.values)
                 if record
                 else wire.RecordReply(kept=False)
             )

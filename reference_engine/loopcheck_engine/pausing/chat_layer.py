@@ -7,6 +7,7 @@ from ..errors import AnswerError
 from ..frame import Frame, RequestState, ValueScope
 from ..host import Ask
 from ..program import Program
+from ..rows import Entry, RowLog, fold, split
 from ..scheduler import begin
 from ..variables import initial_variables, present, requested_variables
 from .asks import open_asks
@@ -18,6 +19,12 @@ class ChatLayer:
     def pending(self, program: Program, state: State) -> list[Ask]:
         snapshot = state["snapshot"]
         return [] if snapshot is None else open_asks(program, program.main, snapshot)
+
+    def shown_asks(self, asks: list[Ask]) -> list[Ask]:
+        return list(asks)
+
+    def detail(self, state: State, record: RowLog) -> list[Entry]:
+        return fold(split(record))
 
     def address_bare(self, asks: list[Ask], text: str) -> Mapping[str, str]:
         return {asks[0].id: text} if asks else {}

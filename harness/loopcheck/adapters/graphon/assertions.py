@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Final, assert_never
 
+from loopcheck.adapters.graphon.compiler import Graph
+from loopcheck.adapters.graphon.typed import TYPED_OUTPUT
 from loopcheck.contract import claims
 from loopcheck.contract.conversation import Place
 from loopcheck.contract.reproduction import Reproduction
@@ -16,6 +18,7 @@ _COUNTERS: Final = {
         "{state}.node_run_steps"
         " - sum(isinstance(e, NodeRunPauseRequestedEvent) and not e.container_id for e in {events})"
     ),
+    "node_run_steps": "{state}.node_run_steps",
     "exceptions_count": "{state}.graph_execution.exceptions_count",
     "streamed characters": "sum(len(e.chunk) for e in {events} if isinstance(e, NodeRunStreamChunkEvent))",
     "retries": "sum(isinstance(e, NodeRunRetryEvent) for e in {events})",
@@ -60,7 +63,7 @@ class Assertion:
         """What each task adds to `log`."""
         self.lines = self._write(reproduction.claim)
 
-    def _write(self, claim: claims.Claim) -> list[str]:
+    def _write(self, claim: claims.Claim) -> list[str]:  # noqa: C901 (one arm for each kind)
         match claim:
             case claims.Saw():
                 return self._saw(claim)
@@ -84,6 +87,14 @@ class Assertion:
                 return _equal("tokens", f"{self._state}.total_tokens", round(claim.value))
             case claims.Counts():
                 return self._counts(claim)
+            case claims.Holds():
+                return self._holds(claim)
+            case claims.Said():
+                succeeded = f"isinstance(e, NodeRunSucceededEvent) and e.node_id in {list(claim.among)}"
+                said = f"said = [e.node_id for e in {self._events} if {succeeded}]"
+                return [said, f"assert said == {list(claim.replies)}[: len(said)], said"]
+            case claims.Shows():
+                return self._shows(claim)
             case claims.KeepsId() | claims.Unchanged():
                 raise UsageError("graphon leaves forms to its host, so no script of graphon alone shows this")
             case _:
@@ -107,6 +118,8 @@ class Assertion:
         if self._names.by_place or sum(isinstance(step, Task) for step in self._reproduction.workflow.steps()) > 1:
             self.note = f"if {self._names.of('self')} == {self._names.key(self._run, claim.task)!r}:\n    {self.note}"
         seen = f"log[{claim.nth}]"
+        if self._is_wrapped(claim):
+            return [f"assert {seen}.value == wrap({claim.value!r}), {seen}.value"]
         # As text, 0 differs from 0.0 and from False.
         got, wanted = (f"repr({seen}.value)", repr(claim.value)) if claim.by_type else (f"{seen}.value", claim.value)
         return [f"assert {got} == {wanted!r}, {seen}.value"]
@@ -144,17 +157,31 @@ class Assertion:
         if claim.counter in _COUNTERS:
             count = _COUNTERS[claim.counter].format(state=self._state, events=self._events)
             return _equal("count", count, round(claim.value))
-        if claim.counter == "steps that max_steps misses":
-            return [
-                f"started = {{e.id for e in {self._events} if isinstance(e, NodeRunStartedEvent)}}",
-                f"counted = limits[{self._names.run(self._run)!r}].step_count",
-                "assert counted >= len(started), f'{counted} of {len(started)} steps count towards max_steps'",
-            ]
-        output = claim.counter.removeprefix("characters in the ").removesuffix(" output")
         return [
-            f"output = WorkflowRuntimeTypeConverter().to_json_encodable({self._state}.outputs)[{output!r}]",
-            f"assert len(json.dumps(output)) == {round(claim.value)}, output",
+            f"started = {{e.id for e in {self._events} if isinstance(e, NodeRunStartedEvent)}}",
+            f"counted = limits[{self._names.run(self._run)!r}].step_count",
+            "assert counted >= len(started), f'{counted} of {len(started)} steps count towards max_steps'",
         ]
+
+    def _holds(self, claim: claims.Holds) -> list[str]:
+        if claim.name == "number of pause reasons":
+            return _equal("count", f"len({self._state}.graph_execution.pause_reasons)", claim.value)
+        name = claim.name.removeprefix("length of the ").removesuffix(" output")
+        output = f"WorkflowRuntimeTypeConverter().to_json_encodable({self._state}.outputs)[{name!r}]"
+        return (
+            _equal("length", f"len({output})", claim.value)
+            if name == "answer"
+            else _equal("output", output, claim.value)
+        )
+
+    def _shows(self, claim: claims.Shows) -> list[str]:
+        restore = [f"state = RuntimeState.from_snapshot({self._state}.dumps())"] if claim.restored else []
+        self._state = "state" if restore else self._state
+        return restore + self._write(claim.that)
+
+    def _is_wrapped(self, claim: claims.Saw) -> bool:
+        reads = Graph(self._reproduction.workflow, self._reproduction.options).nodes[claim.task.step]["reads"]
+        return bool(reads[claim.slot][-1] == TYPED_OUTPUT)
 
 
 def _equal(name: str, expression: str, wanted: object) -> list[str]:

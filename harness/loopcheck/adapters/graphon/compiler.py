@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Final, TypeAlias
 
+from loopcheck.adapters.graphon.typed import TYPED_OUTPUT
 from loopcheck.adapters.graphon.variables import variable_types
 from loopcheck.errors import AdapterError
 from loopcheck_strategies.analysis import added_to_lane, refs_read, variables_written
@@ -68,6 +69,9 @@ class Graph:
         self.edges: list[tuple[str, str, str]] = []
         self.pool = {("conversation", name): value for name, value in workflow.variables.items()}
         self.iterations = {step.id for step in workflow.steps() if isinstance(step, ForEach)}
+        tasks = (step for step in workflow.steps() if isinstance(step, Task) and options["carrier"] != "json")
+        self.wrapped = {Ref("output", step.id) for step in tasks}
+        """The outputs that tasks read in their typed form."""
         self.block(workflow.body, self.node("start", "start", [], _Scope()), _Scope())
         self.host_kinds = sorted({data["type"] for data in self.nodes.values()} & {"task", "fail", "write"})
         self.has_select = any("actions" in data for data in self.nodes.values())
@@ -105,7 +109,9 @@ class Graph:
         lane = {"lane": list(scope.lane)} if scope.lane else {}
         match step:
             case Task():
-                reads = [self.selector(ref, scope) for ref in step.reads]
+                reads = [
+                    [ref.name, TYPED_OUTPUT] if ref in self.wrapped else self.selector(ref, scope) for ref in step.reads
+                ]
                 return self.node(step.id, "task", after, scope, reads=reads, tokens=step.points, **lane)
             case Ask():
                 actions = {"actions": list(step.options)} if step.options else {}

@@ -9,13 +9,14 @@ from loopcheck.adapters.graphon.compiler import Graph
 from loopcheck.adapters.graphon.host import TEMPLATES
 from loopcheck.adapters.native_script import docstring, formatted
 from loopcheck.contract.adapter import DEFAULT_TIMEOUT
-from loopcheck.contract.claims import Counts, Survives, Totals
+from loopcheck.contract.claims import Counts, Shows, Survives, Totals
 from loopcheck.contract.conversation import Begin, Place, Respond, Restore
 from loopcheck.contract.reproduction import Reproduction
 
 
 def script(reproduction: Reproduction, version: str) -> str:
     claim, options = reproduction.claim, reproduction.options
+    claim = claim.that if isinstance(claim, Shows) else claim
     graph = Graph(reproduction.workflow, options)
     two_runs = len(reproduction.expected) > 1
     names = Names(two_runs, by_place=two_runs or any("lane" in data for data in graph.nodes.values()))

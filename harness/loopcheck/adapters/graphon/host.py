@@ -9,6 +9,7 @@ from typing import Any, Final, TypeAlias, cast
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from loopcheck.adapters.graphon.compiler import Graph
+from loopcheck.adapters.graphon.typed import wrapped
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
@@ -19,6 +20,7 @@ TEMPLATES: Final = Environment(
     auto_reload=False,
 )
 TEMPLATES.filters["repr"] = repr
+TEMPLATES.globals["wrapped"] = wrapped
 
 
 Build: TypeAlias = Callable[..., tuple[Any, Any, dict[str, Any]]]

@@ -1,6 +1,5 @@
 """Drives one run on the host of templates/host.py.jinja, and keeps its forms and a log of its executions."""
 
-import json
 import logging
 import warnings
 from contextlib import AbstractContextManager, nullcontext
@@ -14,10 +13,12 @@ from graphon.entities.pause_reason import HitlRequired
 from graphon.enums import WorkflowNodeExecutionMetadataKey
 from graphon.nodes.base.node import Node
 from graphon.runtime import RuntimeState
+from graphon.variables import Segment
 from graphon.workflow_type_encoder import WorkflowRuntimeTypeConverter
 
 from loopcheck.adapters.graphon.host import Build
-from loopcheck.contract.messages import Outcome, Pending
+from loopcheck.adapters.graphon.typed import TYPED_OUTPUT, unwrapped
+from loopcheck.contract.messages import Entry, Outcome, Pending, Record, Total, View
 from loopcheck.contract.probe import Probe
 
 # Failures are reported as outcomes, so graphon's own log lines and warnings would only repeat them.
@@ -27,8 +28,20 @@ warnings.filterwarnings("ignore", "Pydantic serializer warnings")
 
 def read(node: Node[Any], field: str) -> list[Any]:
     """The values that the node sees for a field's selectors, with `...` for a missing one."""
-    segments = map(node.runtime_state.variable_pool.get, node.node_data.get(field, []))
-    return [... if segment is None else segment.to_object() for segment in segments]
+    return [_value(node.runtime_state.variable_pool.get(it), it[-1]) for it in node.node_data.get(field, [])]
+
+
+def _value(segment: Segment | None, name: str) -> Any:
+    if segment is None:
+        return ...
+    return unwrapped(segment.value) if name == TYPED_OUTPUT else segment.to_object()
+
+
+def _outputs(state: RuntimeState) -> dict[str, Any]:
+    outputs = WorkflowRuntimeTypeConverter().to_json_encodable(state.outputs)
+    # Parallel branches may add their answers in any order.
+    answer = {"length of the answer output": len(outputs["answer"])} if "answer" in outputs else {}
+    return {f"{name} output": value for name, value in outputs.items() if name != "answer"} | answer
 
 
 @dataclass
@@ -132,17 +145,29 @@ class Run:
         index = inner["loop_index" if inner.get("loop_id") == container["node"] else "iteration_index"]
         return self.path(parent) + ([] if container["title"] == "attempt" else [(container["node"], index)])
 
+    def entries(self) -> list[Entry]:
+        return [Entry(self.store.started[done]["node"], tuple(self.path(done))) for done in self.store.succeeded]
+
+    def views(self) -> list[View]:
+        state = self.state
+        counters = {"node_run_steps": state.node_run_steps, "exceptions_count": state.graph_execution.exceptions_count}
+        values = _outputs(state) | {"number of pause reasons": len(state.graph_execution.pause_reasons)}
+        # A loop hands up its tokens when it ends.
+        totals = [] if state.container_runs() else [Total(points=state.total_tokens)]
+        record = Record(self.entries(), totals, dict(counters), values)
+        return [View("state", record=record)]
+
     def record(self) -> dict[str, Any]:
-        store, outputs = self.store, WorkflowRuntimeTypeConverter().to_json_encodable(self.state.outputs)
+        store = self.store
         missed = max(0, len(store.started) - self.limits.step_count) if self.limits else 0
         return {
-            "entries": [{"step": store.started[done]["node"], "path": self.path(done)} for done in store.succeeded],
+            "entries": self.entries(),
             "totals": [{"points": self.state.total_tokens}],
             "counters": {
                 "completed steps": self.state.node_run_steps - store.restarts,
                 "exceptions_count": self.state.graph_execution.exceptions_count,
-                **{f"characters in the {name} output": len(json.dumps(value)) for name, value in outputs.items()},
                 **store.counters,
                 "steps that max_steps misses": missed,
             },
+            "values": _outputs(self.state),
         }

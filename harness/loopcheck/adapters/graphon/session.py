@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 from loopcheck.adapters.graphon.host import Build
 from loopcheck.adapters.graphon.runtime import Run, Store
 from loopcheck.contract.adapter import Session
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash
 
@@ -20,7 +20,8 @@ _RECORD: Final = TypeAdapter[Record | None](Record | None)
 
 
 class GraphonSession(Session):
-    def __init__(self, build: Build, probe: Probe, saved: str | None) -> None:
+    def __init__(self, build: Build, probe: Probe, saved: str | None, *, has_views: bool) -> None:
+        self._has_views = has_views
         self._build, self._probe = build, probe
         self._stores = {run: Store(**store) for run, store in json.loads(saved or "{}").items()}
         self._live: dict[str, Run] = {}
@@ -32,9 +33,16 @@ class GraphonSession(Session):
     def resume(self, run: str, answers: Sequence[Answer]) -> Outcome:
         self._stores[run].answers.update({str(answer.id): answer.value for answer in answers})
         with _graphon_errors():
-            if run not in self._live:
-                self._live[run] = Run(run, self._build, self._probe, self._stores[run])
-            return self._live[run].advance()
+            return self._loaded(run).advance()
+
+    def views(self, run: str) -> Sequence[View]:
+        with _graphon_errors():
+            return self._loaded(run).views() if self._has_views else ()
+
+    def _loaded(self, run: str) -> Run:
+        if run not in self._live:
+            self._live[run] = Run(run, self._build, self._probe, self._stores[run])
+        return self._live[run]
 
     def save(self) -> str:
         with _graphon_errors():

@@ -8,6 +8,7 @@ from types import CodeType
 from loopcheck.adapters.langgraph.compiler.helpers import imports_for
 from loopcheck.adapters.langgraph.compiler.source import GraphSource, compile_workflow
 from loopcheck.adapters.langgraph.compiler.syntax import paragraphs
+from loopcheck.adapters.langgraph.compiler.typed import CARRIERS
 from loopcheck.adapters.langgraph.export.script import script_for
 from loopcheck.adapters.langgraph.release import available
 from loopcheck.adapters.langgraph.session import LangGraphSession
@@ -38,6 +39,10 @@ CAPABILITIES = Capabilities(
         "ask_key": ("id-and-value", "id"),
         "pending": ("result", "state", "tasks"),
         "resuming": ("default", "strict"),
+        # Repeats are weights.
+        "schema": (*["typed-dict"] * 4, "dataclass", "pydantic"),
+        "carrier": (*["json"] * 2 * len(CARRIERS), *CARRIERS),
+        "views": (False, False, False, True),
     },
     intended={
         "The interrupted node, and a node or entrypoint that calls a subgraph, restart from their top.": (
@@ -45,6 +50,9 @@ CAPABILITIES = Capabilities(
         ),
         "Outside strict resume mode, the id of a task's first ask also answers its later asks.": (
             "https://github.com/langchain-ai/langgraph/blob/main/libs/langgraph/langgraph/pregel/_algo.py"
+        ),
+        "The recursion limit and a retry policy's attempts count within one call, so a resume starts them afresh.": (
+            "https://github.com/langchain-ai/langgraph/tree/main/libs/langgraph/langgraph/pregel"
         ),
     },
     notes=(

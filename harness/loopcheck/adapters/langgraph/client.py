@@ -57,7 +57,7 @@ class GraphClient:
         if self._options["pending"] == "tasks":
             # A node that calls several subgraphs shows only one, so only a pure graph is read to the bottom.
             state = self.state(run, subgraphs=self._is_pure_graph)
-            return list(_interrupts_of_tasks(state)) if state.next else None
+            return list(interrupts_of_tasks(state)) if state.next else None
         return (self.state(run).interrupts if self._options["pending"] == "state" else reported) or None
 
     def send(self, message: Any, config: Config, heard: Overheard) -> Sequence[Interrupt]:
@@ -100,9 +100,9 @@ def _root_chunks(events: Iterator[dict[str, Any]]) -> Iterator[Any]:
     return (it["data"]["chunk"] for it in events if it["event"] == "on_chain_stream" and not it["parent_ids"])
 
 
-def _interrupts_of_tasks(state: StateSnapshot) -> Iterator[Interrupt]:
+def interrupts_of_tasks(state: StateSnapshot) -> Iterator[Interrupt]:
     for task in state.tasks:
         if task.interrupts and isinstance(task.state, StateSnapshot):
-            yield from _interrupts_of_tasks(task.state)
+            yield from interrupts_of_tasks(task.state)
         else:
             yield from task.interrupts

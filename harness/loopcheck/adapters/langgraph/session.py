@@ -2,12 +2,14 @@
 
 import base64
 import contextlib
+import logging
 import pickle
+import sys
 import traceback
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 from langgraph.errors import EmptyInputError
@@ -22,11 +24,15 @@ from loopcheck.adapters.langgraph.labels import Label, LabelParts
 from loopcheck.adapters.langgraph.record import failed_subgraphs, own_entries, record_of
 from loopcheck.adapters.langgraph.release import UNKNOWN_INTERRUPT
 from loopcheck.adapters.langgraph.storage import MemoryStorage, SqliteStorage
+from loopcheck.adapters.langgraph.views import views_of
 from loopcheck.contract.adapter import Session
-from loopcheck.contract.messages import Answer, Outcome, Pending, Record
+from loopcheck.contract.messages import Answer, Outcome, Pending, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash
 from loopcheck_strategies.values import Json, copied
+
+# It warns of each class of the workflow's own that a checkpoint holds.
+logging.getLogger("langgraph.checkpoint.serde.jsonplus").addHandler(logging.NullHandler())
 
 
 def reads_as_no_answer(value: Json) -> bool:
@@ -67,7 +73,10 @@ class LangGraphSession(Session):
         in_memory = options["saver"] == "memory"
         self._storage = MemoryStorage(stored) if in_memory else SqliteStorage(stored, self._caller.loop)
         self._run = ""
-        names: dict[str, Any] = {"__name__": "workflow", "work": probe.task, "cache_key": self._cache_key}
+        # A checkpoint names a class by its module, so that must be one that can be imported.
+        names = vars(module := ModuleType("loopcheck_workflow"))
+        sys.modules[module.__name__] = module
+        names |= {"work": probe.task, "cache_key": self._cache_key}
         exec(code, names)
         self._failure: Any = names.get("Failure", ())
         self._client = GraphClient(names["build"](self._storage.saver), source, self._caller)
@@ -143,6 +152,10 @@ class LangGraphSession(Session):
             ledger += values.get("ledger", ())
         entries = self._notes[run].streamed if self._source.streams_record else ledger
         return record_of(entries, ledger, self._source.labels)
+
+    @_blaming_langgraph()
+    def views(self, run: str) -> Sequence[View]:
+        return views_of(self._client, self._source, run, self._notes[run].streamed) if self._options["views"] else ()
 
     def save(self) -> str:
         return base64.b64encode(pickle.dumps((self._storage.dump(), self._notes))).decode()

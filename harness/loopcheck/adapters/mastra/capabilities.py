@@ -14,7 +14,7 @@ CAPABILITIES: Final = Capabilities(
             *("fail", "index", "repeat-index", "collect", "last-result", "call-result", "dynamic-items", "empty-loop"),
             *("null", "mixed-items", "retyping"),
             *("by-id", "bare", "cold", "second-run"),
-            *("partial-record", "counters"),
+            *("partial-record", "counters", "views"),
         }
     ),
     # foreach has no break.
@@ -36,7 +36,10 @@ CAPABILITIES: Final = Capabilities(
         "loop": ("dountil", "dowhile"),
         "concurrency": ("all", 2),
         # One at a time, since a bug in one of these would show in most cases that use it.
-        "extra": ("none", "transformed-input", "resource-id", "fewer-snapshots"),
+        "extra": ("none", "transformed-input", "resource-id", "fewer-snapshots", "retried"),
+        # Repeats are weights.
+        "carrier": ("json", "json", "json", "dates"),
+        "views": (False, False, False, True),
     },
     recorded=frozenset({"task"}),
     intended={
@@ -45,6 +48,7 @@ CAPABILITIES: Final = Capabilities(
         "A suspended path is opaque, and may change while its ask is open.": (
             f"{_DOCS}/docs/workflows/suspend-and-resume"
         ),
+        "A snapshot keeps only JSON, so a Date may come back as text.": f"{_DOCS}/docs/workflows/snapshots",
         "An answer without forEachIndex goes to every suspended iteration.": (
             f"{_DOCS}/reference/workflows/run-methods/resume"
         ),

@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import TypeAlias, assert_never
 
 from loopcheck.adapters.mastra.addresses import concurrent_asks
+from loopcheck.adapters.mastra.dates import dated_outputs
 from loopcheck.adapters.mastra.dialect import MastraDialect, callback, step_definition
 from loopcheck.adapters.mastra.javascript import array_of, literal, member, object_of
-from loopcheck.adapters.mastra.leaves import AskStyle, Leaf, assignments, leaf_step, outputs_of
+from loopcheck.adapters.mastra.leaves import Leaf, LeafStyle, assignments, leaf_step, outputs_of
 from loopcheck.adapters.mastra.scope import CALLER_LANE, INPUT, MastraScope, Shape, unpack
 from loopcheck.errors import AdapterError
 from loopcheck_strategies import workflow as tree
@@ -26,13 +27,14 @@ def compile_workflow(workflow: Workflow, dialect: MastraDialect, *, checks_input
         labelled = frozenset(step.id for step in workflow.steps())
     else:
         labelled = frozenset(ask.step for ask in concurrent_asks(workflow) if ask.for_each_index is None)
-    compiler = _ChainCompiler(workflow, dialect, AskStyle(labelled, checks_input))
+    dated = dated_outputs(workflow) if dialect.chose("carrier", "dates") else frozenset()
+    compiler = _ChainCompiler(workflow, dialect, LeafStyle(labelled, checks_input, dated))
     compiler.workflow("main", workflow.body, MastraScope(dialect))
     return "\n".join(compiler.lines)
 
 
 class _ChainCompiler:
-    def __init__(self, workflow: Workflow, dialect: MastraDialect, style: AskStyle) -> None:
+    def __init__(self, workflow: Workflow, dialect: MastraDialect, style: LeafStyle) -> None:
         self.lines = ["const schemas = { inputSchema: z.any(), outputSchema: z.any() };"]
         self._settings = "...schemas"
         if options := dialect.workflow_options:

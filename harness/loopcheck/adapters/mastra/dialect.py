@@ -9,7 +9,7 @@ from loopcheck_strategies.case import Options
 RESOURCE_ID: Final = "user1"
 
 _CONTEXT: Final = (
-    *("inputData", "resumeData", "suspend", "suspendData", "iterationCount", "writer"),
+    *("inputData", "resumeData", "suspend", "suspendData", "iterationCount", "retryCount", "writer"),
     *("getInitData", "getStepResult", "getStepResultAsync"),
     *("state", "getState", "setState", "updateState", "requestContext"),
 )

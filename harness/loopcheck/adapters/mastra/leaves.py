@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Final, TypeAlias, assert_never
 
+from loopcheck.adapters.mastra.dates import with_date, without_date
 from loopcheck.adapters.mastra.dialect import callback, step_definition
 from loopcheck.adapters.mastra.javascript import array_of, literal, object_of
 from loopcheck.adapters.mastra.scope import INPUT, MastraScope
@@ -12,6 +13,7 @@ from loopcheck_strategies.workflow import Ask, Fail, Interview, Ref, Reply, Set,
 Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail
 
 _VARIABLE_GONE: Final = "on resume, the variable that the step wrote before it suspended is gone"
+_RETRIES_BACK: Final = "on resume, the step got back the retry that it had used"
 _INPUT_CHECK: Final = (
     "const input = JSON.stringify(inputData);",
     "if (resumeData !== undefined) compareInputs(input, suspendData?.input);",
@@ -19,18 +21,20 @@ _INPUT_CHECK: Final = (
 
 
 @dataclass(frozen=True)
-class AskStyle:
+class LeafStyle:
     labelled: frozenset[str]
     """The asks whose answers may come by label."""
     checks_input: bool
     """Whether a resumed step reports its input, and the one that it suspended with. That changes nothing in the run."""
+    dated: frozenset[Ref] = frozenset()
+    """The task outputs that ride beside a date."""
 
 
 def outputs_of(leaf: Leaf) -> list[Ref]:
     return list(visible_outputs((leaf,)))
 
 
-def leaf_step(leaf: Leaf, scope: MastraScope, style: AskStyle) -> str:
+def leaf_step(leaf: Leaf, scope: MastraScope, style: LeafStyle) -> str:
     schemas = []
     if isinstance(leaf, Ask) and leaf.options:
         if scope.dialect.chose("extra", "transformed-input"):
@@ -38,7 +42,19 @@ def leaf_step(leaf: Leaf, scope: MastraScope, style: AskStyle) -> str:
             # Only the item of a foreach is to be had from nowhere but the input.
             scope = replace(scope, incoming={ref: f"{INPUT}[0]" for ref in scope.incoming if ref not in scope.values})
         schemas.append(f"resumeSchema: z.enum({literal(list(leaf.options))})")
+        if scope.dialect.chose("extra", "retried"):
+            return _retried(scope.prefix + leaf.id, _statements(leaf, scope, style), schemas)
     return step_definition(scope.prefix + leaf.id, callback(*_statements(leaf, scope, style)), *schemas)
+
+
+def _retried(name: str, statements: list[str], schemas: list[str]) -> str:
+    """The step uses up its one retry before it suspends, so it should have none left on resume."""
+    spending = [
+        f"if (retryCount === 0 && resumeData !== undefined) {name}_refilled = true;",
+        'if (retryCount === 0) throw new Error("try again");',
+        f"if ({name}_refilled && resumeData !== undefined) throw new Error({literal(_RETRIES_BACK)});",
+    ]
+    return f"let {name}_refilled;\n" + step_definition(name, callback(*spending, *statements), *schemas, "retries: 1")
 
 
 def assignments(scope: MastraScope, values: dict[str, str]) -> list[str]:
@@ -46,11 +62,13 @@ def assignments(scope: MastraScope, values: dict[str, str]) -> list[str]:
     return [*scope.dialect.write({scope.variable_key(name): value for name, value in values.items()}), "return {};"]
 
 
-def _statements(leaf: Leaf, scope: MastraScope, style: AskStyle) -> list[str]:
+def _statements(leaf: Leaf, scope: MastraScope, style: LeafStyle) -> list[str]:
     match leaf:
         case Task():
-            report = ({"saw": array_of(map(scope.read, leaf.reads))} if leaf.reads else {}) | _lane(scope)
-            return [f"return task({literal(leaf.id)}{', ' + object_of(report) if report else ''});"]
+            saw = (without_date(scope.read(ref)) if ref in style.dated else scope.read(ref) for ref in leaf.reads)
+            report = ({"saw": array_of(saw)} if leaf.reads else {}) | _lane(scope)
+            output = f"task({literal(leaf.id)}{', ' + object_of(report) if report else ''})"
+            return [f"return {with_date(output) if Ref('output', leaf.id) in style.dated else output};"]
         case Ask() | Interview():
             return [*(_INPUT_CHECK if style.checks_input else ()), *_asking(outputs_of(leaf), scope, style)]
         case Reply():
@@ -66,7 +84,7 @@ def _statements(leaf: Leaf, scope: MastraScope, style: AskStyle) -> list[str]:
             assert_never(leaf)
 
 
-def _asking(asks: list[Ref], scope: MastraScope, style: AskStyle) -> list[str]:
+def _asking(asks: list[Ref], scope: MastraScope, style: LeafStyle) -> list[str]:
     """Asks in turn. Earlier answers wait in the suspend payload or in a variable."""
     names, dialect = [ask.name for ask in asks], scope.dialect
     in_variable, several = dialect.chose("ask_memory", "variable"), len(asks) > 1

@@ -79,6 +79,7 @@ const handlers = {
   resume: ({ run, answers }) => guarded("outcome", () => session.resume(run, answers[0])),
   save: () => guarded("saved", async () => ({ text: await session.save() })),
   record: ({ run }) => guarded("record", () => session.record(run)),
+  views: ({ run }) => guarded("views", async () => ({ views: await session.views(run) })),
   close: () => guarded("ok", () => session?.close()),
 };
 

@@ -70,14 +70,21 @@ export class MastraSession {
     const rows = this.resourceId ? (await this.store.listWorkflowRuns({})).runs : [];
     const orphan = rows.find((row) => row.runId === runId && row.resourceId !== this.resourceId);
     if (orphan) throw new Error(`a stored run has lost its resourceId: ${JSON.stringify(orphan.workflowName)}`);
-    const { steps } = await this.workflow.getWorkflowRunById(runId);
-    const results = Object.entries(steps ?? {}).flatMap(([key, held]) => [held].flat().map((result) => [key, result?.status]));
-    const keysOf = (wanted) => results.filter(([, status]) => status === wanted).map(([key]) => key);
+    const keysOf = keysByStatus(await this.workflow.getWorkflowRunById(runId));
     const [waiting] = keysOf("suspended");
     if (waiting && !this.#changedInputs[runId]) {
       throw new Error(`the run has ended, but a step is stored as suspended: ${JSON.stringify(waiting)}`);
     }
     return { entries: keysOf("success").map(entryOf), counters: { "unfinished steps": keysOf("running").length } };
+  }
+
+  /** A paused run as it is stored. Releases without a state reader list no asks there. */
+  async views(runId) {
+    if (!this.options.views) return [];
+    const state = await this.workflow.getWorkflowRunById(runId);
+    const suspended = this.lib.engine("default").createWorkflowStateReader?.(state).getSuspendedSteps();
+    const pending = suspended?.flatMap(({ path, step }) => this.#asksAt(path, step));
+    return [{ name: "stored", pending, record: { entries: keysByStatus(state)("success").map(entryOf) } }];
   }
 
   async close() {
@@ -150,6 +157,11 @@ export class MastraSession {
       return listed({ ask: label, under: path[0], forEachIndex });
     });
   }
+}
+
+function keysByStatus({ steps }) {
+  const results = Object.entries(steps ?? {}).flatMap(([key, held]) => [held].flat().map((result) => [key, result?.status]));
+  return (wanted) => results.filter(([, status]) => status === wanted).map(([key]) => key);
 }
 
 const laneOf = ({ lane = [] }) => lane.map(String);

@@ -1,14 +1,16 @@
-"""The claims that a finished run's replies, record and totals break."""
+"""The claims that a run's replies, record and totals break."""
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from math import isclose
 
-from loopcheck.contract.claims import Claim, Counts, Recorded, Replied, Survives, Totals
+from loopcheck.contract.claims import Claim, Counts, Holds, Recorded, Replied, Said, Survives, Totals
 from loopcheck.contract.messages import Entry, Outcome, Record
 from loopcheck.execution.history import Breakdown
 from loopcheck.invariants import Evidence, Violation
 from loopcheck.invariants.accounts import due_record
+from loopcheck.invariants.progress import progress_of
 
 
 def broken_accounts(violation: Violation, evidence: Evidence) -> Iterator[Claim]:
@@ -22,6 +24,7 @@ def broken_accounts(violation: Violation, evidence: Evidence) -> Iterator[Claim]
     due = due_record(evidence, run)
     figures = [*_totals(run, record, evidence), *_counters(run, record, due)]
     yield from (claim for name, claim in figures if violation.symptom.startswith(f"{name}-"))
+    yield from (Holds(run, *named) for named in due.values.items() if violation.symptom == f"{named[0]}-changed")
     if violation.step and violation.step_kind != "reply":
         yield from _entries(run, violation.step, record, due)
     if violation.step:
@@ -33,6 +36,27 @@ def _replies(run: int, reply: str, evidence: Evidence) -> Iterator[Claim]:
     times = evidence.expected[run].replies.count(reply)
     if times != sum(outcome.replies.count(reply) for outcome in outcomes if isinstance(outcome, Outcome)):
         yield Replied(run, reply, times)
+
+
+def broken_order(violation: Violation, evidence: Evidence) -> Iterator[Claim]:
+    """About the reply alone if it came early, and otherwise about it and another that never runs beside it."""
+    run, reply = violation.run, violation.step or ""
+    progress = next(one for one in progress_of(evidence, run) if one.turn == violation.turn)
+    utterances = progress.expected.utterances
+    ancestors: list[set[int]] = []
+    for one in utterances:
+        ancestors.append(set(one.after_replies).union(*(ancestors[order] for order in one.after_replies)))
+    for other in dict.fromkeys([reply, *progress.expected.replies]):
+        among = tuple(dict.fromkeys([other, reply]))
+        due = [one for one in utterances if one.step.id in among and not progress.unanswered_among(one.after)]
+        if other != reply and any(first.order not in ancestors[then.order] for first, then in pairwise(due)):
+            continue
+        sent, claim = (
+            tuple(it for it in progress.replies if it in among),
+            Said(run, tuple(it.step.id for it in due), among),
+        )
+        if sent != claim.replies[: len(sent)]:
+            yield claim
 
 
 def _entries(run: int, step: str, record: Record, due: Record) -> Iterator[Claim]:

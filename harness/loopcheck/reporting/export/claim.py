@@ -13,7 +13,8 @@ from loopcheck.contract.conversation import Place
 from loopcheck.contract.messages import Outcome
 from loopcheck.execution.history import Breakdown
 from loopcheck.invariants import Evidence, Violation
-from loopcheck.reporting.export.account_claims import broken_accounts
+from loopcheck.invariants.views import AT_A_PAUSE, check_views
+from loopcheck.reporting.export.account_claims import broken_accounts, broken_order
 from loopcheck.reporting.export.transcript import Transcript
 from loopcheck_strategies.oracle import Occurrence
 from loopcheck_strategies.values import same
@@ -28,6 +29,10 @@ def claim_for(violation: Violation | None, evidence: Evidence, transcript: Trans
         broken = iter(())
     elif violation.turn is None:
         broken = broken_accounts(violation, evidence)
+    elif violation.step_kind == AT_A_PAUSE:
+        broken = (claim for wrong, claim in check_views(evidence, run) if wrong.mark == violation.mark)
+    elif violation.step_kind == "reply":
+        broken = broken_order(violation, evidence)
     elif moment.ends_with_stray:
         broken = iter(())
     elif violation.derails:

@@ -1,6 +1,8 @@
 """Hands an examined case to its adapter for export."""
 
 from loopcheck.contract.adapter import RECORD_FEATURES, Adapter, Export
+from loopcheck.contract.claims import Shows
+from loopcheck.contract.conversation import Restore
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.diagnosis.examiner import Examination
 from loopcheck.invariants import Violation
@@ -19,6 +21,7 @@ def reproduction_of(examination: Examination, adapter: Adapter, violation: Viola
     keeps_record = not adapter.capabilities.features.isdisjoint(RECORD_FEATURES)
     diverges_at = violation.turn if violation else None
     transcript = Transcript(evidence.history.turns[: None if diverges_at is None else diverges_at + 1])
+    claim = claim_for(violation, evidence, transcript)
     return Reproduction(
         case.workflow,
         adapter.capabilities.with_defaults(case.script.options),
@@ -27,8 +30,8 @@ def reproduction_of(examination: Examination, adapter: Adapter, violation: Viola
         {run: due_record(evidence, run) for run in range(len(evidence.expected)) if keeps_record},
         diverges_at,
         printable(f"{adapter.name} {adapter.version}\n{verdict}\n\n{narrative.transcript(examination, violation)}"),
-        transcript.actions,
-        claim_for(violation, evidence, transcript),
+        [*transcript.actions, *([Restore()] if isinstance(claim, Shows) and claim.restored else [])],
+        claim,
         printable(violation.sentence if violation else verdict),
     )
 

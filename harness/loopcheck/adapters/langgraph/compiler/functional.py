@@ -166,7 +166,8 @@ class FunctionalCompiler:
         outputs = [channel(step.result)] if step.result else []
         self.define_task(f"{step.id}_body", step.body, scope.inside(step), outputs)
         given, for_clause = self.program.for_each_item(step, scope, with_index=False)
-        collected = {f"{step.id}_output": f'[result["{key}"] for result in results]' for key in outputs}
+        results = [scope.unwrapped(key, f'result["{key}"]') for key in outputs]
+        collected = {f"{step.id}_output": f"[{result} for result in results]" for result in results}
         return self.gather(f"[{step.id}_body({given}) {for_clause}]", keep=bool(outputs)) + assign(collected)
 
     def gather(self, futures: str, *, keep: bool) -> list[str]:

@@ -52,11 +52,18 @@ def drain_and_work(*arguments):
 
 _MODULES: Final = ("asyncio", "faulthandler", "sqlite3")
 _IMPORTS: Final = {
+    "collections": ("deque",),
     "contextlib": ("suppress",),
+    "dataclasses": ("dataclass", "field"),
+    "datetime": ("date", "datetime", "timedelta", "timezone"),
+    "decimal": ("Decimal",),
+    "enum": ("Enum",),
     "functools": ("reduce",),
     "itertools": ("cycle",),
-    "typing": ("Annotated", "Any", "TypedDict"),
+    "typing": ("Annotated", "Any", "NamedTuple", "TypedDict"),
+    "uuid": ("UUID",),
     "langchain_core.callbacks": ("BaseCallbackHandler", "dispatch_custom_event"),
+    "langchain_core.messages": ("AIMessage",),
     "langgraph.cache.memory": ("InMemoryCache",),
     "langgraph.channels.delta": ("DeltaChannel",),
     "langgraph.checkpoint.memory": ("InMemorySaver",),
@@ -65,10 +72,10 @@ _IMPORTS: Final = {
     "langgraph.config": ("get_config", "get_stream_writer"),
     "langgraph.errors": ("EmptyInputError", "GraphDrained", "NodeError", "UnknownInterruptError"),
     "langgraph.func": ("entrypoint", "task"),
-    "langgraph.graph": ("END", "START", "StateGraph"),
+    "langgraph.graph": ("END", "START", "StateGraph", "add_messages"),
     "langgraph.runtime": ("get_runtime",),
     "langgraph.types": ("CachePolicy", "Command", "RetryPolicy", "Send", "StateSnapshot", "interrupt"),
-    "pydantic": ("AfterValidator", "ValidationError"),
+    "pydantic": ("AfterValidator", "BaseModel", "ValidationError"),
 }
 
 STRING: Final = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""

@@ -54,6 +54,9 @@ class ProgramDraft:
         """A setting for each node or task that does nothing but ask."""
         self.cache = "cache=cache" if options["asking"] == "cached" else ""
         self._steps = self.labels.steps.values()
+        self.wrapped = frozenset(
+            f"{step.id}_output" for step in self._steps if isinstance(step, Task) and options["carrier"] != "json"
+        )
 
     @cached_property
     def read_keys(self) -> set[str]:
@@ -82,7 +85,8 @@ class ProgramDraft:
     @cached_property
     def in_a_call(self) -> Surroundings:
         loops = (step for step in self._steps if isinstance(step, ForEach | Repeat) and not forks(step))
-        return Surroundings(("*lane",), ("*indexes",) if any(contains(loop.body, Call) for loop in loops) else ())
+        indexes = ("*indexes",) if any(contains(loop.body, Call) for loop in loops) else ()
+        return Surroundings(("*lane",), indexes, wrapped=self.wrapped)
 
     def define(self, name: str, body: Iterable[str], parameters: str = "state", decorator: str = "") -> None:
         head = f"{'async ' if self.options['async'] else ''}def {name}({parameters}):"
@@ -106,7 +110,8 @@ class ProgramDraft:
         return {"saw": saw, "lane": lane} if scope.lane else {"saw": saw} if step.reads else {}
 
     def work(self, step: Task, arguments: Iterable[str]) -> str:
-        return f"{'drain_and_work' if self.drains else 'work'}({commas(constant(step.id), *arguments)})"
+        output = f"{'drain_and_work' if self.drains else 'work'}({commas(constant(step.id), *arguments)})"
+        return f"wrap({output})" if self.wrapped else output
 
     def interrupt(self, question: str) -> str:
         return f"interrupt({question}{', response_schema=Valid' if self.options['asking'] == 'validated' else ''})"
@@ -145,7 +150,8 @@ class ProgramDraft:
             given["indexes"] = listed(map(scope.read, scope.indexes))
         if (key := channel(Ref("input", called.name))) in self.read_keys:
             given[key] = scope.value(step.input)
-        taken = {output: f'result["{channel(called.result)}"]'} if called.result and output in self.read_keys else {}
+        key = channel(called.result) if called.result and output in self.read_keys else ""
+        taken = {output: scope.unwrapped(key, f'result["{key}"]')} if key else {}
         return mapping(given | initial(called.variables)), taken
 
     def for_each_item(self, step: ForEach, scope: Surroundings, *, with_index: bool) -> tuple[str, str]:

@@ -31,6 +31,8 @@ class Surroundings:
     """The node, task or entrypoint whose code this is, in the functional API."""
     loop_variables: tuple[str, ...] = ()
     """The keys that are that function's local variables, and not in its `state`."""
+    wrapped: frozenset[str] = frozenset()
+    """The keys whose values ride in a typed form."""
 
     def inside(self, loop: ForEach | Repeat) -> "Surroundings":
         if forks(loop):
@@ -43,10 +45,14 @@ class Surroundings:
     def read(self, key: str) -> str:
         if key.startswith("*"):
             return f"*{self.read(key[1:])}"
-        return key if key in self.loop_variables else f'state["{key}"]'
+        return key if key in self.loop_variables else self.unwrapped(key, f'state["{key}"]')
+
+    def unwrapped(self, key: str, held: str) -> str:
+        return f"unwrap({held})" if key in self.wrapped else held
 
     def read_or_missing(self, ref: Ref) -> str:
-        return channel(ref) if channel(ref) in self.loop_variables else f'state.get("{channel(ref)}", ...)'
+        key = channel(ref)
+        return key if key in self.loop_variables else self.unwrapped(key, f'state.get("{key}", ...)')
 
     def value(self, source: Value) -> str:
         return constant(source.value) if isinstance(source, Const) else self.read(channel(source))

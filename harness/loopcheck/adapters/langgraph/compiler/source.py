@@ -8,6 +8,7 @@ from loopcheck.adapters.langgraph.compiler.program import ProgramDraft, keeps_re
 from loopcheck.adapters.langgraph.compiler.scope import Surroundings, channel
 from loopcheck.adapters.langgraph.compiler.state import SHARED, state_classes
 from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, indent, paragraphs
+from loopcheck.adapters.langgraph.compiler.typed import carrier_source
 from loopcheck.adapters.langgraph.labels import Labels
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.values import Json
@@ -58,6 +59,7 @@ def compile_workflow(
     text = "\n".join([*program.definitions.values(), constant(list(inputs))])
     names = helpers.names_in(text)
     classes = state_classes(program, text) if "StateGraph" in names else []
+    classes[:0] = [carrier_source(options)] if program.wrapped else []
     stateful = helpers.used(helpers.STATEFUL, names)
     names |= helpers.names_in("\n".join([*classes, *stateful]))
     declarations, definitions = [*helpers.used(helpers.STATELESS, names), *classes], program.definitions.values()
@@ -77,7 +79,7 @@ def _define_subworkflow(program: ProgramDraft, called: Subworkflow) -> None:
 def _define_main(program: ProgramDraft, saver: str) -> None:
     compiler, body = GraphCompiler(program, "graph"), program.workflow.body
     if program.options["api"] == "functional":
-        lines = compiler.functional.block(body, Surroundings(function="graph"))
+        lines = compiler.functional.block(body, Surroundings(function="graph", wrapped=program.wrapped))
         compiler.functional.define("graph", lines, "{}", f"@entrypoint({commas(saver, program.cache)})")
     else:
-        compiler.wiring.finish(compiler.block(body, Surroundings(), "END"), settings=saver)
+        compiler.wiring.finish(compiler.block(body, Surroundings(wrapped=program.wrapped), "END"), settings=saver)

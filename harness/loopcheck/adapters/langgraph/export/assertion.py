@@ -5,6 +5,7 @@ from typing import assert_never
 
 from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, listed
 from loopcheck.adapters.langgraph.export.needs import ScriptNeeds
+from loopcheck.adapters.langgraph.export.sending import listing
 from loopcheck.adapters.langgraph.export.tasks import task_key
 from loopcheck.contract import claims
 from loopcheck.contract.conversation import Listed, Place
@@ -15,6 +16,8 @@ from loopcheck_strategies.workflow import Task
 def listings_read(needs: ScriptNeeds) -> list[int]:
     """The actions whose open asks the assertion looks at."""
     claim, last = needs.claim, len(needs.actions) - 1
+    if needs.view is not None:
+        return []
     match claim:
         case claims.DistinctIds():
             return [last, *(ask.action for ask in claim.spent)]
@@ -54,6 +57,13 @@ class ClaimWriter:
                 return [f"assert {got} == {wanted}, seen"]
             case claims.Ran():
                 return self._ran(claim)
+            case claims.Waits() if needs.view:
+                return [*listing(needs, needs.view, "shown"), *self._waits(claim, "shown")]
+            case claims.Survives() if needs.view is not None:
+                return listing(needs, "tasks", "shown")
+            case claims.Said():
+                said = f"said = [it for it in replies if it in {constant(list(claim.among))}]"
+                return [said, f"assert said == {constant(list(claim.replies))}[: len(said)], replies"]
             case claims.Waits():
                 return self._waits(claim, asks)
             case claims.Ended(status="failed"):
@@ -79,7 +89,7 @@ class ClaimWriter:
                 return [*self._read_ledger(), f"assert ledger.count({entry}) == {claim.times}, ledger"]
             case claims.Totals():
                 return self._points(claim)
-            case claims.Counts():
+            case claims.Counts() | claims.Holds():
                 raise UsageError("LangGraph keeps no counters")
             case _:
                 assert_never(claim)

@@ -23,23 +23,29 @@ def thread_id(run: int) -> str:
 class ScriptNeeds:
     def __init__(self, reproduction: Reproduction, options: Options) -> None:
         self.options = options
-        self.claim = claim = reproduction.claim
+        whole = reproduction.claim
+        self.view = whole.view if isinstance(whole, claims.Shows) else None
+        self.claim = claim = whole.that if isinstance(whole, claims.Shows) else whole
         self.actions = reproduction.conversation
         self.expected = reproduction.expected
         self.reads_record = isinstance(claim, claims.Recorded | claims.Totals) or (
             isinstance(claim, claims.Survives) and claim.reading_record
         )
         self.restores = any(isinstance(action, Restore) for action in self.actions)
-        self.reads_failures = self.reads_record and any(
-            isinstance(step, Fail) and not step.caught for step in reproduction.workflow.steps()
+        self.reads_failures = (
+            self.reads_record
+            and self.view is None
+            and any(isinstance(step, Fail) and not step.caught for step in reproduction.workflow.steps())
         )
         self.names_saver = self.restores or self.reads_failures or options["saver"] != "memory"
         saver = "saver" if self.names_saver else "InMemorySaver()"
         self.source = compile_workflow(reproduction.workflow, options, record_is_read=self.reads_record, saver=saver)
         unchanged = isinstance(claim, claims.Unchanged)
         self.logs_tasks = "work" in self.source.names and (unchanged or isinstance(claim, claims.Ran))
-        self.logs_replies = "say" in self.source.names and (unchanged or isinstance(claim, claims.Replied))
-        self.logs_entries = self.source.streams_record and isinstance(claim, claims.Recorded)
+        self.logs_replies = "say" in self.source.names and (
+            unchanged or isinstance(claim, claims.Replied | claims.Said)
+        )
+        self.logs_entries = self.source.streams_record and isinstance(claim, claims.Recorded) and self.view != "ledger"
         self.two_runs = len({action.run for action in self.actions if not isinstance(action, Restore)}) > 1
         self.await_ = "await " if options["async"] else ""
 

@@ -18,6 +18,17 @@ def asks_in(state):
             yield from node.interrupts"""
 
 
+def listing(needs: ScriptNeeds, view: str, asks: str) -> list[str]:
+    """Reads the open asks from the state, or from its tasks, into the variable `asks`."""
+    if view == "state":
+        return [f"{asks} = {needs.state}.interrupts"]
+    if needs.source.keeps_record and needs.source.has_subgraphs:
+        arguments, listing = "config, subgraphs=True", "list(asks_in(state))"
+    else:
+        arguments, listing = "config", "[it for node in state.tasks for it in node.interrupts]"
+    return [f"state = {needs.call('get_state', arguments)}", f"{asks} = {listing} if state.next else []"]
+
+
 class Sending:
     def __init__(self, needs: ScriptNeeds) -> None:
         self._needs = needs
@@ -40,13 +51,7 @@ class Sending:
             lines = self._invoke(message, config, reported, pauses=pauses)
         if not asks or reported:
             return lines
-        if pending == "state":
-            return [*lines, f"{asks} = {needs.state}.interrupts"]
-        if needs.source.keeps_record and needs.source.has_subgraphs:
-            arguments, listing = "config, subgraphs=True", "list(asks_in(state))"
-        else:
-            arguments, listing = "config", "[it for node in state.tasks for it in node.interrupts]"
-        return [*lines, f"state = {needs.call('get_state', arguments)}", f"{asks} = {listing} if state.next else []"]
+        return [*lines, *listing(needs, pending, asks)]
 
     def _invoke(self, message: str, config: str, asks: str, *, pauses: bool = False) -> list[str]:
         v2 = self._options["method"] == "invoke-v2"

@@ -1,6 +1,6 @@
 """Writes a claim as one assertion, with what it needs to see."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, assert_never
 
 from loopcheck.adapters.mastra.addresses import concurrent_asks, label_of
@@ -13,6 +13,7 @@ from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import AdapterError
 
 _HANG_MILLISECONDS: Final = 3000
+_REPLY_IN: Final = "const replyIn = (chunk) => chunk && (chunk.reply ?? replyIn(chunk.payload?.output));"
 # What session.mjs says when it finds something wrong itself, as against what Mastra throws.
 _INPUT_CHANGED: Final = "on resume, inputData differs"
 _STILL_SUSPENDED: Final = "a step is stored as suspended"
@@ -33,7 +34,7 @@ class MastraCheck:
     """A statement that takes the last call's promise as `{}`, if the assertion is about that call itself."""
 
 
-def check_of(reproduction: Reproduction, dialect: MastraDialect) -> MastraCheck:
+def check_of(reproduction: Reproduction, dialect: MastraDialect) -> MastraCheck:  # noqa: C901 (one arm for each kind)
     claim = reproduction.claim
     if _INPUT_CHANGED in reproduction.sentence:
         compare = block("function compareInputs(now, then) {", ["if (now !== then) changed.push({ now, then });"])
@@ -61,7 +62,11 @@ def check_of(reproduction: Reproduction, dialect: MastraDialect) -> MastraCheck:
             return _recorded(claim)
         case claims.Counts():
             return _stored_as(claim.run, "running", int(claim.value))
-        case claims.Unchanged() | claims.Totals():
+        case claims.Said():
+            return _said(claim)
+        case claims.Shows():
+            return _shows(claim, reproduction, dialect)
+        case claims.Unchanged() | claims.Totals() | claims.Holds():
             raise AdapterError(f"the Mastra adapter declares nothing that could break a claim of kind {claim.kind}")
         case _:
             assert_never(claim)
@@ -175,10 +180,23 @@ def _survives(claim: claims.Survives, dialect: MastraDialect) -> MastraCheck:
     return MastraCheck(around_last="await assert.doesNotReject({});")
 
 
+def _shows(claim: claims.Shows, reproduction: Reproduction, dialect: MastraDialect) -> MastraCheck:
+    stored = replace(dialect, options={**dialect.options, "listing": "state-reader"})
+    that = replace(claim.that, reading_record=True) if isinstance(claim.that, claims.Survives) else claim.that
+    check = check_of(replace(reproduction, claim=that, diverges_at=None), stored)
+    return replace(check, after=[*(["await restart();"] if claim.restored else []), *check.after])
+
+
+def _said(claim: claims.Said) -> MastraCheck:
+    said = f"const said = chunks.map(replyIn).filter((reply) => {literal(list(claim.among))}.includes(reply));"
+    assertion = f"assert.deepEqual(said, {literal(list(claim.replies))}.slice(0, said.length));"
+    return MastraCheck([_REPLY_IN, said, assertion], ["const chunks = [];"])
+
+
 def _replied(claim: claims.Replied) -> MastraCheck:
     return MastraCheck(
         [
-            "const replyIn = (chunk) => chunk && (chunk.reply ?? replyIn(chunk.payload?.output));",
+            _REPLY_IN,
             f"const replies = chunks.filter((chunk) => replyIn(chunk) === {literal(claim.reply)});",
             f"assert.equal(replies.length, {claim.times});",
         ],

@@ -6,7 +6,7 @@ from typing import Final, assert_never
 
 from loopcheck.adapters.mastra.dialect import RESOURCE_ID, MastraDialect
 from loopcheck.adapters.mastra.javascript import block, literal, member, object_of
-from loopcheck.contract.claims import Replied
+from loopcheck.contract.claims import Replied, Said
 from loopcheck.contract.conversation import Begin, Respond, Restore
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck_strategies.workflow import Parallel
@@ -123,7 +123,7 @@ def _promise(
     action: Begin | Respond, arguments: dict[str, str], reproduction: Reproduction, dialect: MastraDialect
 ) -> str:
     run, starts = RUNS[action.run], isinstance(action, Begin)
-    listens = isinstance(reproduction.claim, Replied) and reproduction.claim.run == action.run
+    listens = isinstance(reproduction.claim, Replied | Said) and reproduction.claim.run == action.run
     if dialect.chose("api", "stream") and "label" not in arguments:
         stream = f"{run}.{'stream' if starts else 'resumeStream'}({object_of(arguments)})"
         return f"{'collected' if listens else 'drained'}({stream})"
