@@ -13,6 +13,7 @@ from loopcheck.campaign.workers.job import Item, Job, Result, Workers
 from loopcheck.campaign.workers.supervisor import Supervisor
 from loopcheck.campaign.workers.unsupervised import Unsupervised
 from loopcheck.diagnosis.smoke import SmokeHang
+from loopcheck.errors import AdapterError
 
 __all__ = ["ClusterLost", "Job", "Workers", "job_for", "run_once", "start_workers"]
 
@@ -20,9 +21,9 @@ __all__ = ["ClusterLost", "Job", "Workers", "job_for", "run_once", "start_worker
 def start_workers(settings: Settings) -> Workers:
     if settings.scheduler:
         return Cluster(settings)
-    return (
-        Supervisor(settings, settings.workers) if settings.workers and hasattr(os, "fork") else Unsupervised(settings)
-    )
+    if settings.workers == 0 or not hasattr(os, "fork"):
+        return Unsupervised(settings)
+    return Supervisor(settings, settings.workers or 1)
 
 
 def job_for(work: Callable[[Workbench, Item], Result], item: Item, rank: int = 0) -> Job[Item, Result]:
@@ -36,6 +37,8 @@ def run_once(settings: Settings, work: Callable[[Workbench, Item], Result], item
             _run_alone(settings, Workbench.smoke_test, None)
         except SmokeHang:
             settings = replace(settings, workers=0)
+        except AdapterError:
+            pass  # it does survive, and the case at hand will say what else is wrong
     return _run_alone(settings, work, item)
 
 
