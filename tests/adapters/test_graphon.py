@@ -35,7 +35,8 @@ pytestmark = [pytest.mark.engines, pytest.mark.filterwarnings("ignore:Pydantic s
 
 COLD = (move(cold=True),)
 FINDINGS = {
-    "files-output-changes-shape": ("no-double-count", "files output should be 2"),
+    "files-output-changes-shape": ("variable-preserved", "files output should be []"),
+    "file-in-object-becomes-dict": ("variable-preserved", "dify_model_identity"),
     "fraction-breaks-snapshot": ("right-ending", "validation error"),
     "integers-become-floats": ("variable-preserved", "[[1.0], [2]]"),
     "step-limit-restarts": ("no-double-count", "max_steps"),

@@ -34,6 +34,8 @@ class Script:
             performer.run = action.run
             probe.seconds += 1000
             self.outcomes.append(self.send(action))
+            if self.outcomes[-1].status == "paused":
+                self.session.views(str(action.run))
             if action.run == reproduction.claim.run:
                 self.tasks += probe.log
                 self.replies += self.outcomes[-1].replies
@@ -78,7 +80,18 @@ class Script:
                 return True
             case claims.Replied():
                 return self.replies.count(claim.reply) == claim.times
-        return self.record_holds(claim, self.session.record(str(claim.run)))
+            case claims.Said():
+                said = tuple(reply for reply in self.replies if reply in claim.among)
+                return said == claim.replies[: len(said)]
+        return self.read_holds(claim)
+
+    def read_holds(self, claim):
+        if not isinstance(claim, claims.Shows):
+            return self.record_holds(claim, self.session.record(str(claim.run)))
+        [view] = self.session.views(str(claim.run))
+        if isinstance(claim.that, claims.Waits):
+            return tuple(sorted(Place(ask.step, ask.lane) for ask in view.pending)) == claim.that.asks
+        return self.record_holds(claim.that, view.record)
 
     def record_holds(self, claim, record):
         if isinstance(claim, claims.Recorded):

@@ -1,8 +1,6 @@
-"""graphon 0.8.0: The engine's count of characters in the files output should be 2, as it is without pauses, but is
-42.
+"""graphon 0.8.0: The run's files output should be [], as it is without pauses, but is {"value_type": "array[file]",
+"value": []}.
 """
-
-import json
 
 from graphon.dsl import SlimDslNodeFactory
 from graphon.dsl.entities import DslCredentials
@@ -60,4 +58,4 @@ engine = load(RuntimeState.from_snapshot(engine.runtime_state.dumps()))
 answers[forms["ask1"]] = "ask1#1"
 events += engine.run()
 output = WorkflowRuntimeTypeConverter().to_json_encodable(engine.runtime_state.outputs)["files"]
-assert len(json.dumps(output)) == 2, output
+assert output == [], output
