@@ -107,7 +107,7 @@ def test_a_value_that_pausing_changed_is_no_miscount():
     assert symptoms((ASK,), record=record, control=control) == ["variable-preserved/owner-changed"]
 
 
-READ = case_of(Task("task1"), ASK, moves=(move(cold=True),), options={"views": True})
+READ = case_of(Task("task1"), ASK, ONE, moves=(move(cold=True),), options={"views": True})
 
 
 def test_views_are_read_at_a_pause_and_after_a_restore_but_only_if_declared():

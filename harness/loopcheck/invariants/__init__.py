@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Final
 
+from loopcheck.execution.history import Breakdown
 from loopcheck.invariants.accounts import check_accounts
 from loopcheck.invariants.flow import check_closing, check_flow
 from loopcheck.invariants.model import Effect, Evidence, Invariant, Signature, Violation
@@ -55,8 +56,9 @@ def judge(evidence: Evidence) -> list[Violation]:
     for violation in violations:
         violation.consequence = bool(effects)
         effects |= {violation.effect} - {Effect.NONE}
+    unreadable = any(isinstance(reading.views, Breakdown) for reading in evidence.history.readings[-1:])
     for run in runs:
-        if Effect.DERAILS not in effects or run in evidence.history.ended:
+        if not (Effect.DERAILS in effects or unreadable) or run in evidence.history.ended:
             for violation in check_accounts(evidence, run):
                 violation.run = run
                 violation.consequence |= bool(effects)

@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Final
 
 from loopcheck.contract.claims import Counts, Holds, Recorded, Shows, Survives, Totals, Waits
 from loopcheck.contract.conversation import Place
 from loopcheck.contract.messages import Record, View
-from loopcheck.execution.history import Breakdown, Reading
+from loopcheck.execution.history import Breakdown, History, Reading
 from loopcheck.invariants.accounts import TOLERANCE
 from loopcheck.invariants.model import Evidence, Violation
 from loopcheck.invariants.progress import Progress, progress_of
@@ -32,28 +33,44 @@ class Mismatch:
 
 
 def check_views(evidence: Evidence, run: int) -> Iterator[tuple[Violation, Shows]]:
-    """What is wrong at the first reading at which anything is, each with the claim that it breaks."""
+    """Each violation comes with the claim that it breaks."""
+    for reading, view, wrong in (*_first_mismatches(evidence, run), *_breakdown(evidence.history, run)):
+        moment = "After a restore" if reading.restored else "At a pause"
+        sentence = f"{moment}, {f'the view {view!r}' if view else 'the run'} {wrong.problem}"
+        error = wrong.claim.error if isinstance(wrong.claim, Survives) and not wrong.claim.hangs else ""
+        violation = Violation(
+            wrong.invariant, wrong.symptom, sentence, AT_A_PAUSE, wrong.step, reading.turn, run, error, place=view
+        )
+        yield violation, Shows(run, view, wrong.claim, reading.restored)
+
+
+def _breakdown(history: History, run: int) -> Iterator[tuple[Reading, str, Mismatch]]:
+    for reading in history.readings[-1:]:
+        if isinstance(broke := reading.views, Breakdown) and history.turns[reading.turn].request.run == run:
+            problem = f"should be readable, but reading it broke down: {brief(broke.message)}"
+            claim = Survives(run, broke.message, hangs=broke.kind != "crash")
+            yield reading, "", Mismatch("right-ending", "unreadable", problem, None, claim)
+
+
+def _first_mismatches(evidence: Evidence, run: int) -> list[tuple[Reading, str, Mismatch]]:
+    """At the first reading at which anything is wrong, one for each view that is."""
     readings: dict[int, list[Reading]] = {}
     for reading in evidence.history.readings:
         readings.setdefault(reading.turn, []).append(reading)
-    if not readings:
-        return
-    before: dict[str, Record] = {}
-    for progress in progress_of(evidence, run):
+    before: dict[str, Record | None] = {}
+    for progress in progress_of(evidence, run) if readings else ():
+        pause = _Pause(evidence, run, progress)
         for reading in readings.get(progress.turn, ()):
-            found = list(_Pause(evidence, run, progress).mismatches(reading, before if reading.restored else {}))
-            for view, wrong in found:
-                moment = "After a restore" if reading.restored else "At a pause"
-                sentence = f"{moment}, {f'the view {view!r}' if view else 'the run'} {wrong.problem}"
-                error = wrong.claim.error if isinstance(wrong.claim, Survives) and not wrong.claim.hangs else ""
-                violation = Violation(
-                    wrong.invariant, wrong.symptom, sentence, AT_A_PAUSE, wrong.step, progress.turn, run, error
-                )
-                violation.place = view
-                yield violation, Shows(run, view, wrong.claim, reading.restored)
-            if found or isinstance(reading.views, Breakdown):
-                return
-            before = {view.name: view.record for view in reading.views if view.record}
+            views = () if isinstance(reading.views, Breakdown) else reading.views
+            found = [
+                (reading, view.name, wrong)
+                for view in views
+                for wrong in islice(pause.mismatches(view, before.get(view.name) if reading.restored else None), 1)
+            ]
+            if found:
+                return found
+            before = {view.name: view.record for view in views}
+    return []
 
 
 class _Pause:
@@ -63,18 +80,7 @@ class _Pause:
         self._capabilities = evidence.capabilities
         self._features = evidence.capabilities.features
 
-    def mismatches(self, reading: Reading, before: dict[str, Record]) -> Iterator[tuple[str, Mismatch]]:
-        """At most one for each view."""
-        if isinstance(reading.views, Breakdown):
-            problem = f"should be readable, but reading it broke down: {brief(reading.views.message)}"
-            claim = Survives(self._run, reading.views.message, hangs=reading.views.kind != "crash")
-            yield "", Mismatch("right-ending", "unreadable", problem, None, claim)
-            return
-        for view in reading.views:
-            if wrong := next(self._in_view(view, before.get(view.name)), None):
-                yield view.name, wrong
-
-    def _in_view(self, view: View, before: Record | None) -> Iterator[Mismatch]:
+    def mismatches(self, view: View, before: Record | None) -> Iterator[Mismatch]:
         if view.pending is not None:
             yield from self._asks(Counter(Place(ask.step, ask.lane) for ask in view.pending))
         if view.record and "record" in self._features:
