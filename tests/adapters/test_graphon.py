@@ -225,7 +225,7 @@ def test_a_lost_stream_filter_shows(adapter, monkeypatch):
 
 def test_a_hang_leaves_no_threads(adapter, monkeypatch):
     monkeypatch.setattr("graphon.engine.scheduler.Scheduler.is_execution_complete", lambda self: False)
-    assert loopcheck.examine(case_of(Ask("ask1")), adapter, timeout=1).hung
+    assert loopcheck.examine(case_of(Ask("ask1")), adapter, timeout=1).evidence.history.stalled
     deadline = time.monotonic() + 10
     while engine_threads() and time.monotonic() < deadline:
         time.sleep(0.05)

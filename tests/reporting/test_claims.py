@@ -108,6 +108,13 @@ def passes(reproduction, adapter):
         return False
 
 
+def is_ambiguous(reproduction, correct):
+    """A fault that hides an ask gets a bare answer, which the correct engine may give to the hidden one."""
+    outcomes = Script(reproduction, correct).outcomes
+    bare = (action for action in reproduction.conversation if getattr(action, "bare", False) and not action.stray)
+    return any(len(outcomes[action.answers[0].ask.action].pending) > 1 for action in bare)
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_claim_tells_the_faulty_engine_from_the_correct_one(fault):
     faulty, correct = ReferenceAdapter(faults=(fault,)), ReferenceAdapter()
@@ -116,6 +123,8 @@ def test_a_claim_tells_the_faulty_engine_from_the_correct_one(fault):
         examination = loopcheck.examine(grammar.generate(0, number).case, faulty)
         if examination.violations:
             reproduction = reproduction_of(examination, faulty)
+            if is_ambiguous(reproduction, correct):
+                continue
             verdicts = passes(reproduction, faulty), passes(reproduction, correct)
             assert verdicts == (False, True), f"{reproduction.claim}\n{reproduction.description}"
             found += 1

@@ -16,7 +16,7 @@ from loopcheck.invariants.progress import Progress, progress_of
 from loopcheck.invariants.wording import at, brief, shown, times, where
 from loopcheck_strategies.oracle import Path
 from loopcheck_strategies.values import MISSING, same
-from loopcheck_strategies.workflow import Task
+from loopcheck_strategies.workflow import Interview, Task
 
 AT_A_PAUSE: Final = "view"
 """The `step_kind` of these violations."""
@@ -78,6 +78,8 @@ class _Pause:
         self._run = run
         self._progress = progress
         self._capabilities = evidence.capabilities
+        interviews = (step for step in evidence.case.workflow.steps() if isinstance(step, Interview))
+        self._interviewed = {ask.id for step in interviews for ask in step.body}
         self._features = evidence.capabilities.features
 
     def mismatches(self, view: View, before: Record | None) -> Iterator[Mismatch]:
@@ -103,10 +105,14 @@ class _Pause:
                 yield Mismatch(invariant, symptom, problem, place.step, claim)
 
     def _entries(self, record: Record) -> Iterator[Mismatch]:
-        """An ask may be recorded from when it is due, and must be once the run has gone on from it."""
+        """An ask may be recorded from when it is due, and must be once the run has gone on from it.
+
+        An interview may be one node, which is recorded when its last ask has its answer.
+        """
         progress, kinds = self._progress, self._capabilities.recorded
         listed = (progress.next_at(ask.step, ask.lane) for ask in progress.pending)
         passed = {order for one in (*progress.finished.values(), *listed) for order in one.after}
+        passed -= {ask.order for ask in progress.expected.asks if ask.step.id in self._interviewed}
         reached = (ask for ask in progress.expected.asks if all(order in progress.finished for order in ask.after))
         begun = [*progress.finished.values(), *reached]
         due = {(one.step.id, one.path): one for one in begun if one.step.kind in kinds}
