@@ -10,10 +10,10 @@ from loopcheck.adapters.langgraph.export.needs import THREAD_ID, ScriptNeeds, th
 from loopcheck.adapters.langgraph.export.sending import ASKS_IN, Sending
 from loopcheck.adapters.langgraph.export.tasks import work_function
 from loopcheck.adapters.langgraph.release import STRICT_RESUME
-from loopcheck.adapters.native_script import docstring, formatted
 from loopcheck.contract.adapter import DEFAULT_TIMEOUT
 from loopcheck.contract.claims import Survives
 from loopcheck.contract.reproduction import Reproduction
+from loopcheck.kit.native_script import docstring, formatted
 from loopcheck_strategies.case import Options
 
 _CALL_HELPERS: Final = {
