@@ -140,6 +140,7 @@ class _Main:
     def _assertion(self, last: str) -> list[str]:  # noqa: C901 (one arm for each kind)
         claim = self._claim
         ledger = f"ledger = {self._call('ledger', repr(f'run{claim.run + 1}'))}" if reads_ledger(claim) else ""
+        sent = f"sent = [it for reply in {listed(f'reply{n}' for n in self._own)} for it in reply['replies']]"
         match claim:
             case claims.Saw():
                 got, wanted = f"seen[{claim.nth}]", repr(claim.value)
@@ -172,8 +173,10 @@ class _Main:
                 raise UsageError("a script has no memory cap, so it is not safe to run")
             case claims.Survives():
                 return [ledger] if ledger else []
+            case claims.Said():
+                said = f"said = [it for it in sent if it in {list(claim.among)!r}]"
+                return [sent, said, f"assert said == {list(claim.replies)!r}[: len(said)], sent"]
             case claims.Replied():
-                sent = f"sent = [it for reply in {listed(f'reply{n}' for n in self._own)} for it in reply['replies']]"
                 return [sent, f"assert sent.count({claim.reply!r}) == {claim.times}, sent"]
             case claims.Recorded():
                 row = [claim.step, list(map(list, claim.path))]
@@ -184,7 +187,7 @@ class _Main:
                     ledger,
                     f"assert sum(points for _, path, points in ledger if {within}) == {claim.value}, ledger",
                 ]
-            case claims.Totals() | claims.Counts():
+            case claims.Totals() | claims.Counts() | claims.Holds() | claims.Shows():
                 raise UsageError("a ledger holds only steps and points")
             case _:
                 assert_never(claim)
