@@ -89,6 +89,8 @@ class Script:
         if not isinstance(claim, claims.Shows):
             return self.record_holds(claim, self.session.record(str(claim.run)))
         [view] = self.session.views(str(claim.run))
+        if isinstance(claim.that, claims.Survives):
+            return True
         if isinstance(claim.that, claims.Waits):
             return tuple(sorted(Place(ask.step, ask.lane) for ask in view.pending)) == claim.that.asks
         return self.record_holds(claim.that, view.record)

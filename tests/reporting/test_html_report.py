@@ -144,7 +144,9 @@ def test_every_fault_can_be_drawn_and_shows_in_a_tree_unless_it_is_about_ids():
             finding = Finding(examination, examination.violations[0])
             assert len(having(page(replace(report_of(), findings=[finding])), "is-tag", "diverges")) == 1, fault
             about_ids = finding.invariant in ("honest-pending", "answer-once", "run-isolation")
-            assert about_ids or comparisons(finding)[0].differs, fault
+            # The trees hold neither the order of replies nor what a view showed at a pause.
+            on_the_way = finding.violation.turn is not None and finding.violation.step_kind in ("reply", "view")
+            assert about_ids or on_the_way or comparisons(finding)[0].differs, fault
 
 
 def test_a_crash_is_marked_at_the_answer_that_caused_it():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import combinations
 from math import isclose
 
 from loopcheck.contract.claims import Claim, Counts, Holds, Recorded, Replied, Said, Survives, Totals
@@ -49,7 +49,9 @@ def broken_order(violation: Violation, evidence: Evidence) -> Iterator[Claim]:
     for other in dict.fromkeys([reply, *progress.expected.replies]):
         among = tuple(dict.fromkeys([other, reply]))
         due = [one for one in utterances if one.step.id in among and not progress.unanswered_among(one.after)]
-        if other != reply and any(first.order not in ancestors[then.order] for first, then in pairwise(due)):
+        if any(
+            one.step.id != then.step.id and one.order not in ancestors[then.order] for one, then in combinations(due, 2)
+        ):
             continue
         sent, claim = (
             tuple(it for it in progress.replies if it in among),
