@@ -82,6 +82,7 @@ class Grammar:
         pools = profile.pools.values()
         self._pools = [[v for v in pool if is_within_limits(v, allowed)] for pool in pools if isinstance(pool, tuple)]
         self._spaces = [pool for pool in pools if isinstance(pool, Space) for _ in range(pool.weight)]
+        self._equal_when_loose = [value for pool in self._pools for value in pool if not value or value == 1]
         self._makes_lean = set(BUILT_IN) <= set(profile.makers)
         self._has_foreign_makers = any(maker not in BUILT_IN for maker in profile.makers)
 
@@ -107,7 +108,7 @@ class Grammar:
         chance = choices.chance
         features = self._always.union([feature for feature, odds in self._swarm if chance(odds)])
         makers = [maker for needs, copies in self._makers if needs <= features for maker in copies]
-        builder = self._builder(self._supply(choices, odd_odds=0.55, fresh_odds=0.7), features, makers)
+        builder = self._builder(self._supply(choices, odd_odds=0.55, fresh_odds=0.7, theme_odds=0.15), features, makers)
         most = self.profile.usual_steps
         least = (most + 3) // 4
         size = least + choices.below(most - least + 1)
@@ -134,7 +135,9 @@ class Grammar:
             # Each of these doubles the cost, so the longer the case, the rarer they are.
             odds = {"second-run": 1 / plan.least * (plan.least < 30), "resend": 5 / max(plan.least, 12)}
             features = self._features.difference([name for name, kept in odds.items() if not choices.chance(kept)])
-            supply = self._supply(choices, odd_odds=0.65 if plan.least > 10 else 1.0, fresh_odds=0.95)
+            supply = self._supply(
+                choices, odd_odds=0.65 if plan.least > 10 else 1.0, fresh_odds=0.95, theme_odds=plan.theme_odds
+            )
             builder = self._builder(supply, features, [TASK])
             for number_odds in (1.0, 0.0) if "set" in features else ():
                 builder.variables |= builder.declare_variable(number_odds=number_odds)
@@ -160,8 +163,13 @@ class Grammar:
         ]
         return any(bound and sizes[name] > bound for name, bound in bounds)
 
-    def _supply(self, choices: Choices, *, odd_odds: float, fresh_odds: float) -> Supply:
+    def _supply(self, choices: Choices, *, odd_odds: float, fresh_odds: float, theme_odds: float) -> Supply:
         """Some cases have no odd values and some only a few kinds, so that a bug with one kind hides no other."""
+        if self._spaces and choices.chance(theme_odds):
+            # Some bugs need two values of one kind to meet, as when 0 is written over false.
+            if self._equal_when_loose and choices.chance(0.55):
+                return Supply(choices, self._allowed, self._equal_when_loose)
+            return Supply(choices, self._allowed, (), [choices.pick(self._spaces)], 1.0)
         pool = [value for values in self._pools if choices.chance(0.55) for value in values]
         spaces = self._spaces if choices.chance(odd_odds) else []
         if spaces and choices.chance(0.25):

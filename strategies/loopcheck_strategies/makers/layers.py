@@ -38,7 +38,7 @@ def _for_each(builder: Builder, inside: _Inside, *, concurrent: bool = False) ->
     step = ForEach(builder.step_id("each"), Const(builder.lanes(2) if concurrent else builder.items(2)), (), concurrent)
     step.collect = has(builder, "collect", 0.5)
     uses: dict[Feature, bool] = {"for_each": True, "concurrent": concurrent, "collect": step.collect}
-    outer = builder.enter(*filter(uses.get, uses), runs=2)
+    outer = builder.enter(*filter(uses.get, uses), may_stop=not concurrent, runs=2)
     builder.scope.visible.append(KnownRef(Ref("item", step.id)))
     if concurrent:
         builder.scope.writable = []
@@ -53,7 +53,7 @@ def _for_each(builder: Builder, inside: _Inside, *, concurrent: bool = False) ->
 def _repeat(builder: Builder, inside: _Inside) -> Block:
     if "repeat" not in builder.scope.allowed:
         return ()
-    step_id, outer = builder.step_id("repeat"), builder.enter("repeat", runs=2)
+    step_id, outer = builder.step_id("repeat"), builder.enter("repeat", may_stop=True, runs=2)
     body, builder.scope = inside(), outer
     return (Repeat(step_id, 2, body),)
 
@@ -126,13 +126,13 @@ _LAYERS: Final[tuple[_Layer, ...]] = (
 
 
 def _level(builder: Builder, layers: Sequence[_Layer]) -> Block:
-    before = leaves.set_variable(builder, 1)
+    before = (leaves.stop(builder, 1) if has(builder, "stop", 0.2) else ()) + leaves.set_variable(builder, 1)
     if not layers:
         return before + leaves.ask(builder, 1) + reader(builder) + leaves.set_variable(builder, 1)
     inside = partial(_level, builder, layers[1:])
     middle = layers[0](builder, inside) or inside()
     pause = leaves.ask(builder, 1) if builder.choices.chance(0.3) else ()
-    return (before if builder.choices.chance(0.5) else ()) + middle + pause + reader(builder)
+    return before + middle + pause + reader(builder)
 
 
 def _stack(pair: Sequence[_Layer], builder: Builder, count: int) -> Block:

@@ -20,6 +20,8 @@ class Plan(NamedTuple):
     make: Callable[[Builder, int], Block]
     least: int
     """The count is this or a little more."""
+    theme_odds: float = 0.1
+    """How often all its values are of one kind."""
 
 
 def framed(builder: Builder, plan: Plan, count: int) -> Block:
@@ -135,4 +137,4 @@ ROTA: Final = (
 )
 
 # A stride that shares no factor with their number spreads each outer container over the campaign.
-NESTINGS: Final = tuple(Plan(layers.PAIRS[turn * 27 % len(layers.PAIRS)], 4) for turn in range(len(layers.PAIRS)))
+NESTINGS: Final = tuple(Plan(layers.PAIRS[turn * 27 % len(layers.PAIRS)], 4, 0.55) for turn in range(len(layers.PAIRS)))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Final
 
 from loopcheck_strategies.builder import Builder, KnownRef, describe
-from loopcheck_strategies.values import Json, is_number
+from loopcheck_strategies.values import Json, is_number, same
 from loopcheck_strategies.workflow import Ask, Block, Const, Fail, Ref, Reply, Set, Stop, Task, Value
 
 _OPTIONS: Final = (("yes", "no"), ("yes", "no", "later"), ("0", "false"))
@@ -99,7 +99,10 @@ def write_to(builder: Builder, target: KnownRef) -> Block:
     if target.shape == "list":
         value = Const(builder.items(1 + builder.choices.below(3)))
     elif "retyping" in builder.scope.allowed:
-        value = builder.value()
+        # These look like no change at all to an engine that stores only what has changed.
+        initial = builder.initial[name]
+        quiet = [new for new in builder.supply.pool if (new is None or new == initial) and not same(new, initial)]
+        value = Const(builder.choices.pick(quiet)) if quiet and builder.choices.chance(0.4) else builder.value()
     else:
         initial = builder.initial[name]
         shape = "text" if isinstance(initial, str) else "number" if is_number(initial) else None
