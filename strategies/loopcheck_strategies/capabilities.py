@@ -37,7 +37,9 @@ WorkflowFeature: TypeAlias = Literal[
 ]
 ValueFeature: TypeAlias = Literal["null", "mixed-items", "retyping", "two-number-types"]
 ScriptFeature: TypeAlias = Literal["by-id", "bare", "batch", "resend", "ambiguous", "cold", "second-run"]
-EvidenceFeature: TypeAlias = Literal["pending-view", "record", "partial-record", "points", "seconds", "counters"]
+EvidenceFeature: TypeAlias = Literal[
+    "pending-view", "record", "partial-record", "points", "seconds", "counters", "views"
+]
 ActionFeature: TypeAlias = Literal[
     "crash",
     "overlap-same",

@@ -39,6 +39,8 @@ class Script:
             self.performer.run = request.run
             probe.seconds += 1000
             self.outcomes.append(self.send(action, str(request.run)))
+            if action.kind != "bookmark" and self.outcomes[-1].status == "paused":
+                self.session.views(str(request.run))
             counts = action.kind != "bookmark" and getattr(request, "stray", None) != "abandoned"
             if request.run == reproduction.claim.run and counts:
                 self.tasks += probe.log
@@ -128,7 +130,20 @@ class Script:
                 return True
             case claims.Replied():
                 return self.replies.count(claim.reply) == claim.times
-        return self.record_holds(claim, self.session.record(str(claim.run)))
+            case claims.Said():
+                said = tuple(reply for reply in self.replies if reply in claim.among)
+                return said == claim.replies[: len(said)]
+        return self.read_holds(claim)
+
+    def read_holds(self, claim):
+        if not isinstance(claim, claims.Shows):
+            return self.record_holds(claim, self.session.record(str(claim.run)))
+        [view] = self.session.views(str(claim.run))
+        if isinstance(claim.that, claims.Survives):
+            return True
+        if isinstance(claim.that, claims.Waits):
+            return tuple(sorted(Place(ask.step, ask.lane) for ask in view.pending)) == claim.that.asks
+        return self.record_holds(claim.that, view.record)
 
     def record_holds(self, claim, record):
         if isinstance(claim, claims.Recorded):
@@ -145,6 +160,13 @@ def passes(reproduction, adapter):
         return False
 
 
+def is_ambiguous(reproduction, correct):
+    """A fault that hides an ask gets a bare answer, which the correct engine may give to the hidden one."""
+    outcomes = Script(reproduction, correct).outcomes
+    bare = (action for action in reproduction.conversation if getattr(action, "bare", False) and not action.stray)
+    return any(len(outcomes[action.answers[0].ask.action].pending) > 1 for action in bare)
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_claim_tells_the_faulty_engine_from_the_correct_one(fault):
     faulty, correct = ReferenceAdapter(faults=(fault,)), ReferenceAdapter()
@@ -153,6 +175,8 @@ def test_a_claim_tells_the_faulty_engine_from_the_correct_one(fault):
         examination = loopcheck.examine(grammar.generate(0, number).case, faulty)
         if examination.violations:
             reproduction = reproduction_of(examination, faulty)
+            if is_ambiguous(reproduction, correct):
+                continue
             verdicts = passes(reproduction, faulty), passes(reproduction, correct)
             assert verdicts == (False, True), f"{reproduction.claim}\n{reproduction.description}"
             found += 1

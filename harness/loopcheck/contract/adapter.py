@@ -7,7 +7,7 @@ from typing import Annotated, Final, NamedTuple
 
 from pydantic import Field, InstanceOf, StrictBool, StrictStr
 
-from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import AdapterError, EngineCrash, EngineHang, StepFailed, UsageError
@@ -52,6 +52,10 @@ class Session(ABC):
         None if, under this case's options, the engine keeps none.
         """
         raise AdapterError("the adapter declares a record but its session has no record()")
+
+    def views(self, run: str) -> Sequence[View]:
+        """With `views`: a paused run through each of the engine's readers. It may be empty, say in most cases."""
+        return ()
 
     def recover(self, run: str) -> Outcome:
         """With `crash`: on a new engine object, do what the engine's docs say for a run whose process died."""

@@ -4,16 +4,17 @@ import secrets
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from typing import Final, TypeAlias, TypeVar, cast
 
 from loopcheck.contract.adapter import RECORD_FEATURES, Session
 from loopcheck.contract.messages import Answer, Outcome, distinct
 from loopcheck.contract.probe import Probe, as_lane
 from loopcheck.contract.requests import Delivery, Request
-from loopcheck.contract.slips import slip_in_outcome, slip_in_record
+from loopcheck.contract.slips import slip_in_outcome, slip_in_record, slip_in_views
 from loopcheck.errors import AdapterError
 from loopcheck.execution.countdown import Countdown
-from loopcheck.execution.history import Breakdown, History, Turn
+from loopcheck.execution.history import Breakdown, History, Reading, Turn
 from loopcheck.execution.human import Human
 from loopcheck.execution.performer import Performer
 from loopcheck.execution.saboteur import Saboteur
@@ -72,6 +73,7 @@ class Stage:
         self._session: Session | None = None
         self._request = Request(0)
         self._reading_record = False
+        self._reading: Reading | None = None
 
     def open(self) -> None:
         self._begin_call()
@@ -97,6 +99,8 @@ class Stage:
             self._close_session()
             self.saboteur.arm(None)
             session = self._open(saved)
+            if self._read_views(session, request.run, restored=True):
+                self._begin_call()
         if request.deliveries:
             self._probe.seconds += WAIT_SECONDS
         return call(session, self._names[request.run])
@@ -108,6 +112,8 @@ class Stage:
         self.history.turns.append(turn)
         if not turn.request.stray:
             human.pending = distinct(outcome.pending) if outcome.status == "paused" else ()
+            assert self._session is not None
+            self._read_views(self._session, turn.request.run, restored=False)
         return turn
 
     def checked(self, outcome: Outcome) -> Outcome:
@@ -133,8 +139,10 @@ class Stage:
         self.blame(self.performer.misuse)
         if self.performer.tasks_left < 0:
             breakdown = Breakdown("runaway", "tasks ran over and over")
-        history = History(list(self.history.turns), dict(self.history.records))
-        if self._reading_record:
+        history = History(list(self.history.turns), dict(self.history.records), readings=list(self.history.readings))
+        if self._reading:
+            history.readings.append(replace(self._reading, views=breakdown))
+        elif self._reading_record:
             history.records[self._request.run] = breakdown
         else:
             history.turns.append(Turn(self._request, list(self._probe.log), breakdown))
@@ -159,6 +167,27 @@ class Stage:
             self.blame("returned no session from open()")
         self._session = session
         return session
+
+    def _read_views(self, session: Session, run: int, *, restored: bool) -> bool:
+        """Tells whether the engine was called."""
+        if "views" not in self.features or "views" not in self._adapter.capabilities.features:
+            return False
+        turns = self.history.turns
+        own = (index for index in reversed(range(len(turns))) if turns[index].request.run == run)
+        latest = next(own)
+        standing = next(turns[index].outcome for index in chain([latest], own) if not turns[index].request.stray)
+        if not isinstance(standing, Outcome) or standing.status != "paused":
+            return False
+        self._reading = Reading(latest, restored, [])
+        self._begin_call()
+        views = session.views(self._names[run])
+        self.blame(slip_in_views(views, self.asks))
+        for ask in (ask for view in views for ask in view.pending or ()):
+            ask.lane = as_lane(ask.lane)
+        if views:
+            self.history.readings.append(replace(self._reading, views=list(views)))
+        self._reading = None
+        return True
 
     def blame(self, slip: str | None) -> None:
         if slip:

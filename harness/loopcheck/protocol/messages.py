@@ -8,7 +8,7 @@ from typing import Annotated, Final, Literal, NotRequired, TypeAlias
 from pydantic import ConfigDict, Field, TypeAdapter
 from typing_extensions import TypedDict
 
-from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record, View
 from loopcheck.contract.seen import Foreign
 from loopcheck.protocol.reproduction import FlatReproduction
 from loopcheck.text import printable
@@ -125,6 +125,14 @@ class ReadRecord:
 
 
 @dataclass(slots=True)
+class ReadViews:
+    """Show a paused run through each of the engine's readers. The reply is `views`."""
+
+    type: Literal["views"] = field(default="views", kw_only=True)
+    run: str
+
+
+@dataclass(slots=True)
 class Close:
     """Drop the engine object and its runs. The reply is `ok`."""
 
@@ -205,6 +213,12 @@ class RecordReply(Record):
 
 
 @dataclass(slots=True)
+class ViewsReply:
+    type: Literal["views"] = field(default="views", kw_only=True)
+    views: list[View] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class ExportReply:
     """The reproduction, and the file suffix that suits it."""
 
@@ -256,7 +270,18 @@ class Failure:
 
 RunRequest: TypeAlias = Start | Resume | GoOn | ResumeFrom | Amend
 ToEngine: TypeAlias = (
-    Hello | Open | RunRequest | Overlap | Bookmark | Save | ReadRecord | Close | WriteExport | Output | Strike
+    Hello
+    | Open
+    | RunRequest
+    | Overlap
+    | Bookmark
+    | Save
+    | ReadRecord
+    | ReadViews
+    | Close
+    | WriteExport
+    | Output
+    | Strike
 )
 FromEngine: TypeAlias = (
     Engine
@@ -265,6 +290,7 @@ FromEngine: TypeAlias = (
     | OverlappedReply
     | Saved
     | RecordReply
+    | ViewsReply
     | ExportReply
     | TaskReport
     | Reached

@@ -20,7 +20,7 @@ class LlamaIndexAdapter(ClientAdapter):
     capabilities = Capabilities(
         features=ALL_FEATURES
         - ACTION_FEATURES
-        - {"ambiguous", "pending-view", "partial-record", "seconds", "counters"},
+        - {"ambiguous", "pending-view", "partial-record", "seconds", "counters", "views"},
         options={
             "asking": ("wait", "wait-default-id", "events", "wait-for-any"),
             "state": ("events", "events", "store"),

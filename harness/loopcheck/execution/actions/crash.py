@@ -33,11 +33,11 @@ def perform(action: CrashRequest, request: Request, stage: Stage, human: Human) 
 
     request.action = action
     outcome = stage.call(human, request, dying)
-    turn = stage.record(human, Turn(request, [], outcome, stage.saboteur.struck))
-    if not turn.struck:
+    if not stage.saboteur.struck:
         stage.saboteur.arm(None)
-        yield turn
+        yield stage.record(human, Turn(request, [], outcome))
         return
+    stage.record(human, Turn(request, [], outcome, stage.saboteur.struck))
     # No other run gets a turn before the dead session is replaced.
     human.wants_restore = stage.performer.may_repeat = True
     yield stage.send(human, Request(human.run, action=action, sequel=True), lambda session, run: session.recover(run))

@@ -24,7 +24,8 @@ from loopcheck.contract.conversation import Place
 from loopcheck.contract.messages import Outcome
 from loopcheck.execution.history import Breakdown
 from loopcheck.invariants import Evidence, Violation
-from loopcheck.reporting.export.account_claims import broken_accounts
+from loopcheck.invariants.views import AT_A_PAUSE, check_views
+from loopcheck.reporting.export.account_claims import broken_accounts, broken_order
 from loopcheck.reporting.export.transcript import Transcript
 from loopcheck_strategies.actions import CrashRequest
 from loopcheck_strategies.analysis import forks, steps_inside
@@ -41,6 +42,10 @@ def claim_for(violation: Violation | None, evidence: Evidence, transcript: Trans
         broken = iter(())
     elif violation.turn is None:
         broken = broken_accounts(violation, evidence)
+    elif violation.step_kind == AT_A_PAUSE:
+        broken = (claim for wrong, claim in check_views(evidence, run) if wrong.mark == violation.mark)
+    elif violation.step_kind == "reply":
+        broken = broken_order(violation, evidence)
     elif moment.ends_with_stray:
         broken = moment.breakdown("hang", "runaway", "crash") if moment.ends_abandoned else iter(())
     elif moment.cuts:
