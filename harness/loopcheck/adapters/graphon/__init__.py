@@ -20,7 +20,7 @@ _CAPABILITIES = Capabilities(
             *("fail", "caught-fail", "attempt"),
             *("index", "repeat-index", "collect", "dynamic-items", "empty-loop"),
             *("null", "mixed-items", "two-number-types"),
-            *("by-id", "batch", "cold", "second-run"),
+            *("by-id", "batch", "cold", "second-run", "amend"),
             *("record", "points", "counters", "views"),
         }
     ),
@@ -37,6 +37,8 @@ _CAPABILITIES = Capabilities(
         "carrier": (*["json"] * 2 * len(CARRIERS), *CARRIERS),
         "views": (False, False, False, True),
     },
+    # Otherwise a loop works on its own copy of a variable.
+    only_with={"amend": {"variables": ("conversation",)}},
     recorded=frozenset({"task", "ask", "reply", "set"}),
     intended={
         "a paused human-input node starts again under the same execution id": "graphon/engine/event/processor.py",
@@ -44,6 +46,10 @@ _CAPABILITIES = Capabilities(
         "an iteration's writes to variables stay in that iteration": "graphon/engine/container_handler/builtin/loop.py",
         "total_tokens lacks what a paused container has used": "graphon/engine/container_handler/builtin/loop.py",
         "a pause holds back every node that has not started, in all branches": "graphon/engine/worker/worker_pool.py",
+        "the host keeps all snapshots, so a crash, an overlap and an old save are the host's to handle": (
+            "graphon/engine/layer/README.md"
+        ),
+        "a failed run keeps its error, and cannot be continued": "graphon/engine/engine.py",
     },
     notes=(
         "graphon leaves forms to its host, so the adapter keeps them, keyed by graphon's node execution ids.",

@@ -116,7 +116,9 @@ class Graph:
             case Ask():
                 actions = {"actions": list(step.options)} if step.options else {}
                 self.node(step.id, "human-input", after, scope, **actions, **lane)
-                return [(step.id, handle) for handle in dict.fromkeys(step.options or ["submit"])]
+                # An option may be empty, but graphon takes an empty handle for no choice.
+                handles = [f"chose {option}" for option in dict.fromkeys(step.options or ())]
+                return [(step.id, handle) for handle in handles or ["submit"]]
             case Reply():
                 return self.node(step.id, "answer", after, scope, answer=step.id + self.quote(scope.latest))
             case Stop():

@@ -7,19 +7,21 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from graphon import engine_events as events
+from graphon.engine.command import UpdateVariablesCommand
 from graphon.engine.filter import EngineEventFilterContext, ResponseStreamFilter, filter_engine_events
 from graphon.engine.layer import Layer
 from graphon.entities.pause_reason import HitlRequired
 from graphon.enums import WorkflowNodeExecutionMetadataKey
 from graphon.nodes.base.node import Node
 from graphon.runtime import RuntimeState
-from graphon.variables import Segment
+from graphon.variables import Segment, build_segment, segment_to_variable
 from graphon.workflow_type_encoder import WorkflowRuntimeTypeConverter
 
 from loopcheck.adapters.graphon.host import Build
 from loopcheck.adapters.graphon.typed import TYPED_OUTPUT, unwrapped
 from loopcheck.contract.messages import Entry, Outcome, Pending, Record, Total, View
 from loopcheck.contract.probe import Probe
+from loopcheck_strategies.values import Json
 
 # Failures are reported as outcomes, so graphon's own log lines and warnings would only repeat them.
 logging.getLogger("graphon").addHandler(logging.NullHandler())
@@ -82,11 +84,18 @@ class Run:
         )
         self.state = RuntimeState.from_snapshot(store.snapshot) if store.snapshot else new_state()
         self.engine = load(self.state, name)
-        self.engine.add_layer(ParentLayer(store.parents))
+        self.layer = ParentLayer(store.parents)
+        self.engine.add_layer(self.layer)
         self.limits = limits.get(name)
 
     def open_form(self, node: Node[Any]) -> None:
         self.store.forms[node.execution_id] = {"step": node.id, "id": node.execution_id, "lane": read(node, "lane")}
+
+    def amend(self, variable: str, value: Json) -> Outcome:
+        """Only a running engine reads commands, so run it with no answer. It then pauses at the same ask."""
+        update = segment_to_variable(segment=build_segment(value), selector=["conversation", variable])
+        self.layer.command_channel.send_command(UpdateVariablesCommand(updates=[update]))
+        return self.advance()
 
     def advance(self) -> Outcome:
         """Run until the engine pauses or ends."""

@@ -15,6 +15,7 @@ from loopcheck.contract.adapter import Session
 from loopcheck.contract.messages import Answer, Outcome, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash
+from loopcheck_strategies.values import Json
 
 _RECORD: Final = TypeAdapter[Record | None](Record | None)
 
@@ -34,6 +35,10 @@ class GraphonSession(Session):
         self._stores[run].answers.update({str(answer.id): answer.value for answer in answers})
         with _graphon_errors():
             return self._loaded(run).advance()
+
+    def amend(self, run: str, variable: str, value: Json) -> Outcome:
+        with _graphon_errors():
+            return self._loaded(run).amend(variable, value)
 
     def views(self, run: str) -> Sequence[View]:
         with _graphon_errors():
