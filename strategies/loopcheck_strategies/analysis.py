@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import assert_never
 
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -69,7 +70,7 @@ def visible_outputs(block: Block) -> Iterator[Ref]:
             case Parallel() | Interview():
                 for inner in step.blocks:
                     yield from visible_outputs(inner)
-            case Reply() | Set() | Stop() | Fail() | If() | Attempt():
+            case Reply() | Set() | Stop() | Fail() | If() | Attempt() | Agent():
                 pass
             case _:
                 assert_never(step)
@@ -84,4 +85,6 @@ def added_to_lane(step: Step) -> tuple[Value, ...]:
 
 def forks(step: Step) -> bool:
     """Whether the step runs its contents side by side."""
+    if isinstance(step, Agent):
+        return any(len(turn.calls) > 1 for turn in step.turns)
     return isinstance(step, Parallel) or (isinstance(step, ForEach) and step.concurrent)

@@ -43,6 +43,9 @@ _SWARM_ODDS: Final[dict[Feature, float]] = {
     "second-run": 0.12,
     "attempt": 0.4,
     "concurrent": 0.4,
+    "agent": 0.4,
+    "approval": 0.8,
+    "edited-call": 0.7,
 }
 _NOT_SWARMED: Final = BASIC_FEATURES | {"null", "two-number-types", *get_args(EvidenceFeature)}
 

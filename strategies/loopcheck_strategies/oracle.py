@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias, assert_never
 
+from loopcheck_strategies.agents import as_plain_steps
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.values import Json, is_number, json_type, show
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -123,6 +125,8 @@ class _Walker:
                     self.attempt(step)
                 case Interview():
                     self.interview(step)
+                case Agent():
+                    self.block(as_plain_steps(step))
                 case Stop():
                     self.stop(step)
                 case Fail():

@@ -5,6 +5,7 @@ from typing import NamedTuple, assert_never
 
 from loopcheck_strategies.values import Json, show
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -22,6 +23,7 @@ from loopcheck_strategies.workflow import (
     Step,
     Stop,
     Task,
+    ToolCall,
     Value,
     Workflow,
 )
@@ -78,10 +80,25 @@ def heading(step: Step) -> str:
             return f"{step.id}: call {step.workflow}({spell(step.input)})"
         case Fail():
             return f"{step.id}: fail{', caught' if step.caught else ''}"
+        case Agent():
+            return f"{step.id}: agent{', whose calls run in reverse on resume' if step.reorder else ''}"
         case Reply() | Stop() | Interview() | Parallel() | Attempt():
             return f"{step.id}: {step.kind}"
         case _:
             assert_never(step)
+
+
+def call_heading(call: ToolCall) -> str:
+    return f"tool call, unless {call.id} rejects it" if call.approval else "tool call"
+
+
+def _turns(agent: Agent, depth: int) -> Iterator[Line]:
+    for turn in agent.turns:
+        yield Line(depth, "model turn")
+        yield from _block(turn.model, depth + 1)
+        for call in turn.calls:
+            yield Line(depth + 1, call_heading(call))
+            yield from _block(call.steps, depth + 2)
 
 
 def _test(condition: Condition) -> str:
@@ -97,6 +114,9 @@ def _scope(variables: dict[str, Json], body: Block, depth: int) -> Iterator[Line
 def _block(block: Block, depth: int) -> Iterator[Line]:
     for step in block:
         yield Line(depth, heading(step), step.id)
+        if isinstance(step, Agent):
+            yield from _turns(step, depth + 1)
+            continue
         for number, inner in enumerate(step.blocks):
             if isinstance(step, Parallel):
                 yield Line(depth + 1, "branch")

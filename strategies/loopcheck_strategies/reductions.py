@@ -5,9 +5,11 @@ from dataclasses import replace
 from typing import Final, assert_never
 
 from loopcheck_strategies.actions import Action, AnswerAsk, Move, RestoreEngine, SendStray
+from loopcheck_strategies.agents import as_plain_steps, smaller_agents
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.values import Json, same
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -41,7 +43,7 @@ def is_dropped_if_unexecuted(step: Step) -> bool:
     match step:
         case Task() | Ask() | Reply() | Set():
             return True
-        case Interview() | If() | ForEach() | Repeat() | Stop() | Parallel() | Call() | Fail() | Attempt():
+        case Interview() | If() | ForEach() | Repeat() | Stop() | Parallel() | Call() | Fail() | Attempt() | Agent():
             return False
         case _:
             assert_never(step)
@@ -58,6 +60,9 @@ def smaller_steps(step: Step) -> Iterator[Block]:
             yield tuple(inner for branch in step.branches for inner in branch)
             if len(step.branches) > 2:
                 yield from ((replace(step, branches=fewer),) for fewer in without_each(step.branches))
+        case Agent():
+            yield as_plain_steps(step)
+            yield from ((smaller,) for smaller in smaller_agents(step))
         case Task() | Reply() | Set() | Ask() | Stop() | Call() | Fail():
             pass
         case _:
@@ -83,6 +88,8 @@ def simpler_steps(step: Step) -> Iterator[Step]:
             yield from (replace(step, limit=limit) for limit in range(1, min(step.limit, 4)))
         case Call():
             yield from (replace(step, input=value) for value in simpler_values(step.input))
+        case Agent():
+            yield replace(step, reorder=False)
         case Reply() | Interview() | If() | Stop() | Parallel() | Fail() | Attempt():
             pass
         case _:

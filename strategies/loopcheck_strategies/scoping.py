@@ -5,9 +5,11 @@ Loading a case stops at the first breach. The shrinker ignores them and keeps th
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TypeAlias, assert_never
+from typing import TypeAlias, assert_never, cast
 
+from loopcheck_strategies.agents import results_of
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -17,6 +19,7 @@ from loopcheck_strategies.workflow import (
     ForEach,
     If,
     Interview,
+    ModelTurn,
     Parallel,
     Ref,
     Repeat,
@@ -26,6 +29,8 @@ from loopcheck_strategies.workflow import (
     Stop,
     Subworkflow,
     Task,
+    ToolCall,
+    ToolSteps,
     Value,
     Workflow,
 )
@@ -94,6 +99,8 @@ class _Mender:
                 return self.enclosing(step, visible)
             case Attempt():
                 return self.enclosing(step, set(visible))
+            case Agent():
+                return self.agent(step)
             case Reply() | Stop() | Fail():
                 return (step,)
             case _:
@@ -102,6 +109,28 @@ class _Mender:
     def enclosing(self, step: Interview | Attempt, visible: _Visible) -> Block:
         body = self.body(step.id, step.body, visible, may_stop=False)
         return (step.with_blocks([body]),) if body else ()
+
+    def agent(self, step: Agent) -> Block:
+        """The model sees what its earlier calls gave, and a tool sees only its own call."""
+        results: _Visible = set()
+        turns = []
+        for number, turn in enumerate(step.turns, 1):
+            model = tuple(self.task(task, results) for task in turn.model)
+            calls = tuple(self.tool_call(call) for call in turn.calls if call.steps)
+            results.update(*map(results_of, calls))
+            if len(calls) < len(turn.calls):
+                self.report(f"{step.id} has an empty tool call")
+            if calls or (model and number == len(step.turns)):
+                turns.append(ModelTurn(model, calls))
+            else:
+                self.report(f"turn {number} of {step.id} should call a tool")
+        if not turns:
+            self.report(f"{step.id} has no turn")
+        return (replace(step, turns=tuple(turns)),) if turns else ()
+
+    def tool_call(self, call: ToolCall) -> ToolCall:
+        steps = cast(ToolSteps, self.block(call.steps, set(), may_stop=False))
+        return ToolCall(steps[len(call.approval) :], steps[: len(call.approval)])
 
     def task(self, step: Task, visible: _Visible) -> Task:
         reads = tuple(ref for ref in step.reads if self.ref(step.id, ref, visible))

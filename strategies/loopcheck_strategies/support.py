@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
+from loopcheck_strategies.agents import agent_features
 from loopcheck_strategies.analysis import has_own_stop
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.oracle import Expected
 from loopcheck_strategies.values import Json, json_type, show
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -42,6 +44,8 @@ def features_of(step: Step) -> tuple[Feature, ...]:
             return ("set", "add") if step.add else ("set",)
         case Fail():
             return ("caught-fail",) if step.caught else ("fail",)
+        case Agent():
+            return agent_features(step)
         case Repeat():
             return ("repeat", "last-result") if step.result else ("repeat",)
         case ForEach():
@@ -147,7 +151,7 @@ def constants(workflow: Workflow) -> Iterator[Json]:
             case Task(output=value) | Set(value=value) | ForEach(items=value) | Call(input=value):
                 if isinstance(value, Const):
                     yield value.value
-            case Reply() | Ask() | Interview() | If() | Repeat() | Stop() | Parallel() | Fail() | Attempt():
+            case Reply() | Ask() | Interview() | If() | Repeat() | Stop() | Parallel() | Fail() | Attempt() | Agent():
                 pass
             case _:
                 assert_never(step)

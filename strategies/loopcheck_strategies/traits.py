@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from typing import Final, Literal, NamedTuple, TypeAlias, assert_never
 
 from loopcheck_strategies.actions import AnswerAsk, RestoreEngine, SendStray
+from loopcheck_strategies.analysis import forks
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.oracle import Expected
 from loopcheck_strategies.support import constants, features_of
 from loopcheck_strategies.values import Json, holds_falsy, show, value_class
-from loopcheck_strategies.workflow import Ask, Block, Call, ForEach, Repeat, Task, Workflow
+from loopcheck_strategies.workflow import Agent, Ask, Block, Call, ForEach, Repeat, Task, Workflow
 
 TraitKind: TypeAlias = Literal[
     "ask-in",
@@ -78,6 +79,8 @@ def _of_structure(workflow: Workflow) -> set[Trait]:
             if isinstance(step, Repeat):
                 features.add("loop")
             found.update(Trait("has", feature) for feature in features)
+            if isinstance(step, Agent):
+                found.update(_of_agent(step))
             found.update(Trait("reads", ref.source) for ref in step.refs)
             if isinstance(step, Task) and step.reads:
                 found.add(Trait("reads"))
@@ -92,10 +95,17 @@ def _of_structure(workflow: Workflow) -> set[Trait]:
 
     for sub in workflow.subworkflows:
         around_asks[sub.name] = visit(sub.body)
-    holding = visit(workflow.body) - {"ask", "select"}
+    holding = visit(workflow.body) - {"ask", "select", "approval", "edited-call"}
     if holding & {"parallel", "concurrent"}:
         holding.add("fork")
     return (found - {Trait("has", "ask")}) | {Trait("ask-in", container) for container in holding}
+
+
+def _of_agent(agent: Agent) -> Iterator[Trait]:
+    if forks(agent):
+        yield Trait("has", "calls-together")
+    if agent.reorder:
+        yield Trait("has", "reordered-calls")
 
 
 def _of_run(expected: Expected) -> Iterator[Trait]:

@@ -4,11 +4,13 @@ from collections import Counter
 from typing import Final, NoReturn, assert_never
 
 from loopcheck_strategies.actions import AnswerAsk
+from loopcheck_strategies.agents import malformations
 from loopcheck_strategies.analysis import variables_read, variables_written
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.scoping import mend_scopes
 from loopcheck_strategies.values import show
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -45,6 +47,9 @@ def validate(case: Case) -> None:
                 _check_branches(step)
             case ForEach():
                 _check_for_each(step)
+            case Agent():
+                for problem in malformations(step):
+                    _refuse(problem)
             case Task() | Reply() | Set() | Interview() | If() | Repeat() | Stop() | Call() | Fail() | Attempt():
                 pass
             case _:

@@ -241,8 +241,61 @@ class Attempt:
         return replace(self, body=blocks[0])
 
 
+ToolSteps: TypeAlias = tuple[Annotated[Ask | Task, Field(discriminator="kind")], ...]
+
+
+@dataclass(slots=True)
+class ToolCall:
+    body: ToolSteps = ()
+    approval: ToolSteps = ()
+    """No step, or one that decides whether the body runs."""
+
+    @property
+    def steps(self) -> ToolSteps:
+        return self.approval + self.body
+
+    @property
+    def id(self) -> str:
+        return self.steps[0].id
+
+
+@dataclass(slots=True)
+class ModelTurn:
+    model: tuple[Task, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
+
+
+@dataclass(slots=True)
+class Agent:
+    kind: Literal["agent"] = field(default="agent", kw_only=True)
+    id: Name
+    turns: tuple[ModelTurn, ...]
+    reorder: StrictBool = False
+
+    refs: ClassVar[tuple[Ref, ...]] = ()
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [call for turn in self.turns for call in turn.calls]
+
+    @property
+    def blocks(self) -> "tuple[Block, ...]":
+        blocks: list[Block] = []
+        for turn in self.turns:
+            blocks += (turn.model, *(part for call in turn.calls for part in (call.approval, call.body)))
+        return tuple(blocks)
+
+    def with_blocks(self, blocks: "Sequence[Block]") -> Self:
+        take = iter(cast("Sequence[tuple[Task, ...]]", blocks)).__next__
+        turns = [
+            ModelTurn(take(), tuple([ToolCall(approval=take(), body=take()) for _ in turn.calls]))
+            for turn in self.turns
+        ]
+        return replace(self, turns=tuple(turns))
+
+
 Step: TypeAlias = Annotated[
-    Task | Reply | Set | Ask | Interview | If | ForEach | Repeat | Stop | Parallel | Call | Fail | Attempt,
+    Task | Reply | Set | Ask | Interview | If | ForEach | Repeat | Stop | Parallel | Call | Fail | Attempt | Agent,
     Field(discriminator="kind"),
 ]
 Block: TypeAlias = tuple[Step, ...]

@@ -31,6 +31,7 @@ _CONTAINERS: Final[tuple[Feature, ...]] = (
     "if",
     "attempt",
     "interview",
+    "agent",
 )
 _WENT_ON: Final = ("paused", "done")
 _DEPTHS: Final = ("0", "1", "2+")

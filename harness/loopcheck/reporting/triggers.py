@@ -14,6 +14,9 @@ _STEP_WORDS: Final = {
     "caught-fail": "a caught failure",
     "fail": "a failure",
     "add": "an addition",
+    "edited-call": "an approval that may edit",
+    "calls-together": "several tool calls in one turn",
+    "reordered-calls": "tools that run in another order on resume",
 }
 _VALUE_WORDS: Final = {"zero": "0", "null": "null", "false": "false", "true": "true", "non-ascii": "non-ASCII text"}
 _STRAY_WORDS: Final = {"repeat": "a repeated answer", "late": "a late answer", "ambiguous": "an ambiguous answer"}
@@ -21,6 +24,7 @@ _IMPLIED: Final = {
     Trait("ask-in", "loop"): ("nested-loops", "repeat", "concurrent", "collect", "last-result", "dynamic-items"),
     Trait("ask-in", "fork"): ("parallel", "concurrent"),
     Trait("has", "loop"): ("repeat", "concurrent", "collect", "last-result", "dynamic-items"),
+    Trait("has", "approval"): ("edited-call",),
     Trait("has", "set"): ("add",),
     Trait("value", "number"): ("zero", "fraction"),
     Trait("answer", "number"): ("zero", "fraction"),

@@ -3,7 +3,7 @@
 from typing import Final
 
 from loopcheck_strategies.builder import StepMaker
-from loopcheck_strategies.makers import containers, leaves
+from loopcheck_strategies.makers import agents, containers, leaves
 
 TASK: Final = StepMaker(leaves.task, weight=4)
 """Always first: it fills in wherever another maker does not fit."""
@@ -21,4 +21,5 @@ BUILT_IN: Final = (
     StepMaker(containers.parallel, 3, frozenset({"parallel"}), min_room=3),
     StepMaker(containers.call, 5, frozenset({"call"}), min_room=2),
     StepMaker(containers.attempt, 5, frozenset({"attempt"}), min_room=2),
+    StepMaker(agents.agent, 5, frozenset({"agent"}), min_room=4),
 )

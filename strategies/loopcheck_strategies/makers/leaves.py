@@ -10,7 +10,7 @@ _OPTIONS: Final = (("yes", "no"), ("yes", "no", "later"), ("0", "false"))
 _MAX_READS: Final = 6
 
 
-def task(builder: Builder, room: int) -> Block:
+def task(builder: Builder, room: int) -> tuple[Task, ...]:
     choices, scope = builder.choices, builder.scope
     read = scope.visible
     if len(read) > _MAX_READS:
@@ -33,7 +33,8 @@ def task(builder: Builder, room: int) -> Block:
     return (Task(step_id, reads, output, 1 + choices.below(9)),)
 
 
-def ask(builder: Builder, room: int) -> tuple[Ask, ...]:
+def ask(builder: Builder, room: int, options: tuple[str, ...] = ()) -> tuple[Ask, ...]:
+    """With `options` it is a select of those."""
     choices, scope = builder.choices, builder.scope
     if "ask" not in scope.allowed:
         return ()
@@ -41,8 +42,8 @@ def ask(builder: Builder, room: int) -> tuple[Ask, ...]:
     made = Ref("output", step.id)
     scripted = range(choices.below(min(scope.runs, 3) + 1))
     answers: list[Json]
-    if "select" in scope.allowed and choices.chance(0.4):
-        step.options = choices.pick(_OPTIONS)
+    if options or ("select" in scope.allowed and choices.chance(0.4)):
+        step.options = options or choices.pick(_OPTIONS)
         answers = [choices.pick(step.options) for _ in scripted]
         scope.visible.append(describe(made, step.options))
     else:

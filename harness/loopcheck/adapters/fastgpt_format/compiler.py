@@ -108,8 +108,8 @@ class Compiler(ABC):
                 return self._stop(step, after)
             case steps.Fail():
                 return self._fail(step, after)
-            case steps.Interview():
-                raise AdapterError(f"FastGPT has no node for the interview {step.id}")
+            case steps.Interview() | steps.Agent():
+                raise AdapterError(f"FastGPT has no node for the {step.kind} {step.id}")
             case _:
                 assert_never(step)
 

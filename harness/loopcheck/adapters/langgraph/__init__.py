@@ -30,6 +30,7 @@ CAPABILITIES = Capabilities(
         "joins": ("waiting", "deferred"),
         "extra": ("none", "stateful-subgraphs", "delta-channels", "breakpoints", "drains"),
         "asking": ("plain", "retried", "cached", "validated", "with-update"),
+        "agents": ("tool-node", "send", *(("middleware", "middleware-per-call") if find_spec("langchain") else ())),
         "saver": ("memory", "sqlite") if find_spec("langgraph.checkpoint.sqlite") else ("memory",),
         "durability": ("async", "sync", "exit"),
         "async": (False, True),
@@ -43,6 +44,9 @@ CAPABILITIES = Capabilities(
         "The interrupted node, and a node or entrypoint that calls a subgraph, restart from their top.": (
             "https://docs.langchain.com/oss/python/langgraph/interrupts"
         ),
+        "A ToolNode that holds several calls runs them all again when one of them is answered.": (
+            "https://github.com/langchain-ai/langgraph/pull/3126"
+        ),
         "Outside strict resume mode, the id of a task's first ask also answers its later asks.": (
             "https://github.com/langchain-ai/langgraph/blob/main/libs/langgraph/langgraph/pregel/_algo.py"
         ),
@@ -50,7 +54,8 @@ CAPABILITIES = Capabilities(
     notes=(
         "LangGraph has no loop index or usage total. Indexes and points ride in state channels, "
         "so those checks test channels and reducers.",
-        "The record and the points are checked only on pure graphs: the functional API has no channels for them.",
+        "The record and the points are checked only on pure graphs: the functional API and agents have no channels for "
+        "them.",
     ),
 )
 

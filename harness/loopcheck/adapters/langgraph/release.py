@@ -1,5 +1,6 @@
 """What the installed LangGraph has. An option whose feature it lacks acts as its default."""
 
+from functools import cache
 from importlib.util import find_spec
 from inspect import signature
 from typing import Any, Final
@@ -24,6 +25,14 @@ _AVAILABLE: Final = {
     ("method", "invoke-v2"): "version" in signature(Pregel.invoke).parameters,
     ("resuming", "strict"): bool(UNKNOWN_INTERRUPT),
 }
+
+
+@cache
+def has_middleware() -> bool:
+    """Whether LangChain's middleware has the settings that the adapter uses. It is slow to import."""
+    from langchain.agents.middleware import HumanInTheLoopMiddleware
+
+    return {"edit_notice", "interrupt_mode"} <= signature(HumanInTheLoopMiddleware).parameters.keys()
 
 
 def available(options: Options, defaults: Options) -> Options:

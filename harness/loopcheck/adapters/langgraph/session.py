@@ -14,6 +14,7 @@ from langgraph.errors import EmptyInputError
 from langgraph.types import Command
 from pydantic import ValidationError
 
+from loopcheck.adapters.langgraph.approvals import question_of
 from loopcheck.adapters.langgraph.caller import Caller
 from loopcheck.adapters.langgraph.client import Config, GraphClient, Overheard, thread
 from loopcheck.adapters.langgraph.compiler.helpers import INVALID
@@ -42,6 +43,8 @@ class ThreadNotes:
     first_ids: dict[Hashable, str] = field(default_factory=dict)
     """The id of the first ask of each task that can raise several."""
     streamed: list[Label] = field(default_factory=list)
+    visits: list[str] = field(default_factory=list)
+    """Each run of a node whose tools change their order."""
 
 
 @contextlib.contextmanager
@@ -68,6 +71,7 @@ class LangGraphSession(Session):
         self._storage = MemoryStorage(stored) if in_memory else SqliteStorage(stored, self._caller.loop)
         self._run = ""
         names: dict[str, Any] = {"__name__": "workflow", "work": probe.task, "cache_key": self._cache_key}
+        names["runs_again"] = self._runs_again
         exec(code, names)
         self._failure: Any = names.get("Failure", ())
         self._client = GraphClient(names["build"](self._storage.saver), source, self._caller)
@@ -75,6 +79,11 @@ class LangGraphSession(Session):
     def _cache_key(self, *arguments: Any) -> str:
         """Two runs ask the same questions, so a key names the run that is being served."""
         return repr((self._run, arguments))
+
+    def _runs_again(self, node: str) -> bool:
+        visits = self._notes[self._run].visits
+        visits.append(node)
+        return visits.count(node) > 1
 
     @_blaming_langgraph()
     def start(self, run: str) -> Outcome:
@@ -95,15 +104,22 @@ class LangGraphSession(Session):
             return Outcome("refused", error=str(error))
 
     def _answer(self, run: str, answers: Sequence[Answer]) -> Outcome:
-        by_key = {answer.id: answer.value for answer in answers if answer.id}
+        values = [self._resume_value(run, answer) for answer in answers]
+        by_key = {answer.id: value for answer, value in zip(answers, values, strict=True) if answer.id}
         by_id = {_id_in(key): value for key, value in by_key.items()}
         asks = [label for key, label in self._notes[run].open.items() if key in by_key or not by_key]
         asking = self._options["asking"] if asks else "plain"
-        if asking == "validated":
+        if asks and self._source.validates(asks):
             with contextlib.suppress(ValidationError):
                 self._request(run, Command(resume=dict.fromkeys(by_id, INVALID) or INVALID), self._config(run))
         update = {"ledger": asks} if asking == "with-update" and self._source.keeps_record else None
-        return self._request(run, Command(resume=by_id or answers[0].value, update=update), self._config(run))
+        return self._request(run, Command(resume=by_id or values[0], update=update), self._config(run))
+
+    def _resume_value(self, run: str, answer: Answer) -> Json:
+        listed = self._notes[run].open
+        labels = (label for key, label in listed.items() if answer.id in (key, None))
+        label = next((label for label in labels if LabelParts.of(label).step == answer.step), answer.step)
+        return self._source.resume_value(label, answer.value)
 
     def _config(self, run: str) -> Config:
         config: Config = self._client.state(run).config if self._options["checkpoint_id"] else thread(run)
@@ -124,11 +140,12 @@ class LangGraphSession(Session):
                 notes.streamed += own_entries(heard.updates, labels)
         notes.open, pending = {}, []
         for interrupt in interrupts or ():
-            key = interrupt.id if self._options["ask_key"] == "id" else f"{interrupt.id} {interrupt.value}"
-            step, lane, _ = LabelParts.of(interrupt.value)
+            label = question_of(interrupt)
+            key = interrupt.id if self._options["ask_key"] == "id" else f"{interrupt.id} {label}"
+            step, lane, _ = LabelParts.of(label)
             pending.append(Pending(step, key, lane))
-            notes.open[key] = interrupt.value
-            if task := labels.task_of(interrupt.value):
+            notes.open[key] = label
+            if task := labels.task_of(label):
                 notes.first_ids.setdefault(task, interrupt.id)
         return Outcome("done" if interrupts is None else "paused", pending, heard.replies)
 

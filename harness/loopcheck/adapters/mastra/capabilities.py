@@ -12,6 +12,7 @@ CAPABILITIES: Final = Capabilities(
         {
             *("reply", "set", "add", "select", "interview", "if", "repeat", "stop", "concurrent", "parallel", "call"),
             *("fail", "index", "repeat-index", "collect", "last-result", "call-result", "dynamic-items", "empty-loop"),
+            *("agent", "approval"),
             *("null", "mixed-items", "retyping"),
             *("by-id", "bare", "cold", "second-run"),
             *("partial-record", "counters"),
@@ -35,6 +36,7 @@ CAPABILITIES: Final = Capabilities(
         "calls": ("copy", "shared", "cloned"),
         "loop": ("dountil", "dowhile"),
         "concurrency": ("all", 2),
+        "tool_schemas": ("declared", "absent"),
         # One at a time, since a bug in one of these would show in most cases that use it.
         "extra": ("none", "transformed-input", "resource-id", "fewer-snapshots"),
     },

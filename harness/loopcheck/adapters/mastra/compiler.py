@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeAlias, assert_never
 
 from loopcheck.adapters.mastra.addresses import concurrent_asks
+from loopcheck.adapters.mastra.agent import AgentDefinitions
 from loopcheck.adapters.mastra.dialect import MastraDialect, callback, step_definition
 from loopcheck.adapters.mastra.javascript import array_of, literal, member, object_of
 from loopcheck.adapters.mastra.leaves import AskStyle, Leaf, assignments, leaf_step, outputs_of
@@ -21,14 +22,18 @@ Chain: TypeAlias = list[str]
 
 
 def compile_workflow(workflow: Workflow, dialect: MastraDialect, *, checks_input: bool = True) -> str:
-    """Statements that define the workflow as `main`. They report through `task` and `compareInputs`."""
+    """Statements that define the workflow as `main`, and any `agents`. They report through `task` and `compareInputs`."""
     if dialect.chose("address", "label"):
         labelled = frozenset(step.id for step in workflow.steps())
     else:
         labelled = frozenset(ask.step for ask in concurrent_asks(workflow) if ask.for_each_index is None)
     compiler = _ChainCompiler(workflow, dialect, AskStyle(labelled, checks_input))
     compiler.workflow("main", workflow.body, MastraScope(dialect))
-    return "\n".join(compiler.lines)
+    agents = AgentDefinitions(dialect)
+    for step in workflow.steps():
+        if isinstance(step, tree.Agent):
+            agents.add(step)
+    return "\n".join([*agents.lines(), *compiler.lines])
 
 
 class _ChainCompiler:
@@ -60,7 +65,16 @@ class _ChainCompiler:
 
     def _entry(self, step: Step, chain: Chain, scope: MastraScope) -> MastraScope:
         match step:
-            case tree.Task() | tree.Ask() | tree.Interview() | tree.Reply() | tree.Set() | tree.Stop() | tree.Fail():
+            case (
+                tree.Task()
+                | tree.Ask()
+                | tree.Interview()
+                | tree.Reply()
+                | tree.Set()
+                | tree.Stop()
+                | tree.Fail()
+                | tree.Agent()
+            ):
                 name = self._leaf(step, scope)
                 chain.append(f".then({name})")
                 return scope.after(name, outputs_of(step))

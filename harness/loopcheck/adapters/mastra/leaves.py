@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 from typing import Final, TypeAlias, assert_never
 
+from loopcheck.adapters.mastra.agent import driving
 from loopcheck.adapters.mastra.dialect import callback, step_definition
 from loopcheck.adapters.mastra.javascript import array_of, literal, object_of
 from loopcheck.adapters.mastra.scope import INPUT, MastraScope
 from loopcheck_strategies.analysis import visible_outputs
-from loopcheck_strategies.workflow import Ask, Fail, Interview, Ref, Reply, Set, Stop, Task
+from loopcheck_strategies.workflow import Agent, Ask, Fail, Interview, Ref, Reply, Set, Stop, Task, walk
 
-Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail
+Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail | Agent
 
 _VARIABLE_GONE: Final = "on resume, the variable that the step wrote before it suspended is gone"
 _INPUT_CHECK: Final = (
@@ -53,6 +54,8 @@ def _statements(leaf: Leaf, scope: MastraScope, style: AskStyle) -> list[str]:
             return [f"return task({literal(leaf.id)}{', ' + object_of(report) if report else ''});"]
         case Ask() | Interview():
             return [*(_INPUT_CHECK if style.checks_input else ()), *_asking(outputs_of(leaf), scope, style)]
+        case Agent():
+            return [*(_INPUT_CHECK if style.checks_input else ()), *_agent(leaf, scope, style)]
         case Reply():
             return [f"await writer.write({literal({'reply': leaf.id})});", "return {};"]
         case Set():
@@ -72,14 +75,7 @@ def _asking(asks: list[Ref], scope: MastraScope, style: AskStyle) -> list[str]:
     in_variable, several = dialect.chose("ask_memory", "variable"), len(asks) > 1
     payload = {"ask": "ask" if several else literal(names[0])} | _lane(scope)
     payload |= {"answers": "answers"} if several and not in_variable else {}
-    payload |= {"input": "input"} if style.checks_input else {}
-    arguments = [object_of(payload)]
-    if not style.labelled.isdisjoint(names):
-        label = scope.label(names[0]).expression
-        if several:
-            label = f'[ask, ...{scope.lane_list()}].join("/")' if scope.lane else "ask"
-        arguments.append(object_of({"resumeLabel": label}))
-    suspend = f"suspend({', '.join(arguments)})"
+    suspend = _suspend(payload, names, scope, style)
     placeholder = dialect.chose("after_suspend", "placeholder")
     ending = [f"await {suspend};", 'return "not answered yet";'] if placeholder else [f"return {suspend};"]
     if in_variable or several:
@@ -87,6 +83,24 @@ def _asking(asks: list[Ref], scope: MastraScope, style: AskStyle) -> list[str]:
     if placeholder:
         return ["if (resumeData !== undefined) return resumeData;", *ending]
     return [f"return resumeData === undefined ? {suspend} : resumeData;"]
+
+
+def _agent(step: Agent, scope: MastraScope, style: AskStyle) -> list[str]:
+    """The step suspends for as long as its agent does."""
+    names = [inner.id for inner in walk((step,)) if isinstance(inner, Ask)]
+    suspend = _suspend({"ask": "ask", **_lane(scope), "call": "call"}, names, scope, style)
+    return [*driving(step, scope.lane_list(), scope.dialect), f"return {suspend};"]
+
+
+def _suspend(payload: dict[str, str], asks: list[str], scope: MastraScope, style: AskStyle) -> str:
+    """If there are several asks, the variable `ask` names the one that is due."""
+    arguments = [object_of(payload | ({"input": "input"} if style.checks_input else {}))]
+    if not style.labelled.isdisjoint(asks):
+        label = scope.label(asks[0]).expression
+        if len(asks) > 1:
+            label = f'[ask, ...{scope.lane_list()}].join("/")' if scope.lane else "ask"
+        arguments.append(object_of({"resumeLabel": label}))
+    return f"suspend({', '.join(arguments)})"
 
 
 def _collecting(asks: list[Ref], scope: MastraScope) -> list[str]:

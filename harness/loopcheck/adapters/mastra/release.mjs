@@ -14,6 +14,7 @@ export function loadMastra(folders) {
     Mastra: load("@mastra/core/mastra").Mastra,
     InMemoryStore: load("@mastra/core/storage").InMemoryStore,
     RequestContext: load("@mastra/core/request-context").RequestContext,
+    agents: () => ({ Agent: load("@mastra/core/agent").Agent, createTool: load("@mastra/core/tools").createTool }),
     engine: (name) => load(name === "evented" ? "@mastra/core/workflows/evented" : "@mastra/core/workflows"),
   };
 }

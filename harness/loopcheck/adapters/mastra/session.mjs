@@ -1,4 +1,5 @@
 // Drives a compiled workflow through Mastra's API. export/calls.py writes the same calls out in a straight line.
+import { setImmediate } from "node:timers/promises";
 
 /** One Mastra instance with one workflow. */
 export class MastraSession {
@@ -14,11 +15,13 @@ export class MastraSession {
     const compareInputs = (now, then) => {
       if (now !== then) this.#changedInputs[this.#current] ??= JSON.stringify({ now, then });
     };
-    const names = { cloneWorkflow, createStep, createWorkflow, z: lib.z, task, compareInputs };
-    this.workflow = new Function(...Object.keys(names), `${options.source}\nreturn main;`)(...Object.values(names));
+    const names = { cloneWorkflow, createStep, createWorkflow, z: lib.z, task, compareInputs, setImmediate, ...lib.agents() };
+    const body = `${options.source}\nreturn { main, agents: typeof agents === "undefined" ? {} : agents };`;
+    const { main, agents } = new Function(...Object.keys(names), body)(...Object.values(names));
+    this.workflow = main;
     Object.assign(this, { lib, options, variables, resourceId: options.resource_id ?? undefined });
     this.storage = new lib.InMemoryStore();
-    this.mastra = new lib.Mastra({ workflows: { main: this.workflow }, storage: this.storage, logger: false });
+    this.mastra = new lib.Mastra({ workflows: { main }, agents, storage: this.storage, logger: false });
   }
 
   async open(saved) {
@@ -35,9 +38,9 @@ export class MastraSession {
 
   /** The stored runs as JSON, which is how Mastra's SQL stores keep them. */
   async save() {
-    const { workflowRunHeaders: headers, workflowRunEntries: entries } = this.store.db;
+    const { workflowRunHeaders: headers, workflowRunEntries: entries, workflows } = this.store.db;
     const rows = headers?.size
-      ? { tables: { workflowRunHeaders: [...headers], workflowRunEntries: [...entries] } }
+      ? { tables: { workflowRunHeaders: [...headers], workflowRunEntries: [...entries], workflows: [...workflows] } }
       : { snapshots: (await this.store.listWorkflowRuns({})).runs.map(({ createdAt, updatedAt, ...row }) => row) };
     return JSON.stringify({ ...rows, paths: this.#paths, changedInputs: this.#changedInputs });
   }

@@ -7,8 +7,8 @@ from typing import Final, NamedTuple
 from rich.cells import cell_len, set_cell_size
 
 from loopcheck.text import printable
-from loopcheck_strategies.pseudocode import heading
-from loopcheck_strategies.workflow import Block, ForEach, If, Repeat, Step, Workflow
+from loopcheck_strategies.pseudocode import call_heading, heading
+from loopcheck_strategies.workflow import Agent, Block, ForEach, If, ModelTurn, Repeat, Step, Workflow
 
 START: Final = "start"
 END: Final = "end"
@@ -74,6 +74,8 @@ class _Artist:
         self._marks = marks
 
     def step(self, step: Step) -> Figure:
+        if isinstance(step, Agent):
+            return self.frame("frame", step.id, heading(step), _stack(list(map(self.turn, step.turns))))
         blocks = step.blocks
         if not blocks:
             return self.box(step.kind, step.id, heading(step))
@@ -83,6 +85,11 @@ class _Artist:
         body = self.column(blocks[0])
         repeats = isinstance(step, Repeat) or (isinstance(step, ForEach) and not step.concurrent)
         return self.frame("frame", step.id, heading(step), _looped(body) if repeats else body)
+
+    def turn(self, turn: ModelTurn) -> Figure:
+        calls = [self.frame("frame", "", call_heading(call), self.column(call.steps)) for call in turn.calls]
+        parts = [*map(self.step, turn.model), *([_side_by_side(calls, ())] if len(calls) > 1 else calls)]
+        return self.frame("frame", "", "model turn", _stack(parts))
 
     def column(self, block: Block) -> Figure:
         return _stack([self.step(step) for step in block])

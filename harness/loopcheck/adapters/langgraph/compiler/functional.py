@@ -4,11 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import assert_never
 
+from loopcheck.adapters.langgraph.compiler.agent import define_agent
 from loopcheck.adapters.langgraph.compiler.program import ProgramDraft, handed_back, is_container
 from loopcheck.adapters.langgraph.compiler.scope import Surroundings, Update, channel
 from loopcheck.adapters.langgraph.compiler.syntax import commas, indent, listed
 from loopcheck_strategies.analysis import contains, has_own_stop
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -112,6 +114,8 @@ class FunctionalCompiler:
                 return caught(self.nested(f"{step.id}_body", step.body, scope))
             case Call():
                 return self.call(step, scope)
+            case Agent():
+                return [self.agent(step, scope)]
             case If():
                 return self.branch(step, scope)
             case Parallel():
@@ -147,6 +151,12 @@ class FunctionalCompiler:
         else:
             result = self.program.invoke(step.workflow, given)
         return [f"result = {result}", *assign(taken)] if taken else [result]
+
+    def agent(self, step: Agent, scope: Surroundings) -> str:
+        graph, prompt = f"{step.id}_graph", define_agent(self.program, step, scope)
+        if self.needs_task((step,)):
+            return self.run_task(step, self.program.invoke(graph), {"state": prompt})
+        return self.program.invoke(graph, prompt)
 
     def branch(self, step: If, scope: Surroundings) -> list[str]:
         lines = [f"if {scope.holds(step.condition)}:", *indent(self.body(f"{step.id}_then", step.then, scope))]

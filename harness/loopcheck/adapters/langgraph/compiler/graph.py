@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 from typing import assert_never
 
+from loopcheck.adapters.langgraph.compiler.agent import define_agent
 from loopcheck.adapters.langgraph.compiler.functional import FunctionalCompiler, caught, kept_result
 from loopcheck.adapters.langgraph.compiler.program import ProgramDraft, handed_back, is_container
 from loopcheck.adapters.langgraph.compiler.scope import Surroundings, Update
@@ -13,6 +14,7 @@ from loopcheck.adapters.langgraph.compiler.syntax import constant, listed, mappi
 from loopcheck.adapters.langgraph.compiler.wiring import Wiring
 from loopcheck_strategies.analysis import contains, has_own_stop
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -115,6 +117,9 @@ class GraphCompiler:
                 return self.attempt(step, scope, after)
             case Call():
                 return self.call(step, scope, after)
+            case Agent():
+                run = self.program.invoke(f"{step.id}_graph", define_agent(self.program, step, scope))
+                return self.wiring.node(step.id, "{}", after, [run])
             case If():
                 then = self.body(f"{step.id}_then", step.then, scope, after)
                 otherwise = self.body(f"{step.id}_else", step.otherwise, scope, after)

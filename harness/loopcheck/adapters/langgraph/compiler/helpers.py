@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from typing import Final
 
+from loopcheck.adapters.langgraph.compiler.agent_helpers import AGENT_HELPERS
 from loopcheck.adapters.langgraph.compiler.syntax import paragraphs
 
 INVALID: Final = "an invalid answer"
@@ -22,6 +23,7 @@ def validate(answer):
 
 
 Valid = Annotated[Any, AfterValidator(validate)]""",
+    **AGENT_HELPERS,
 }
 
 STATEFUL: Final = {
@@ -50,13 +52,19 @@ def drain_and_work(*arguments):
 }
 """These start afresh with each new graph object."""
 
-_MODULES: Final = ("asyncio", "faulthandler", "sqlite3")
+_MODULES: Final = ("asyncio", "faulthandler", "json", "sqlite3", "threading")
 _IMPORTS: Final = {
     "contextlib": ("suppress",),
     "functools": ("reduce",),
     "itertools": ("cycle",),
     "typing": ("Annotated", "Any", "TypedDict"),
+    "langchain.agents": ("create_agent",),
+    "langchain.agents.middleware": ("HumanInTheLoopMiddleware",),
     "langchain_core.callbacks": ("BaseCallbackHandler", "dispatch_custom_event"),
+    "langchain_core.language_models": ("BaseChatModel",),
+    "langchain_core.messages": ("AIMessage",),
+    "langchain_core.outputs": ("ChatGeneration", "ChatResult"),
+    "langchain_core.tools": ("tool",),
     "langgraph.cache.memory": ("InMemoryCache",),
     "langgraph.channels.delta": ("DeltaChannel",),
     "langgraph.checkpoint.memory": ("InMemorySaver",),
@@ -65,7 +73,8 @@ _IMPORTS: Final = {
     "langgraph.config": ("get_config", "get_stream_writer"),
     "langgraph.errors": ("EmptyInputError", "GraphDrained", "NodeError", "UnknownInterruptError"),
     "langgraph.func": ("entrypoint", "task"),
-    "langgraph.graph": ("END", "START", "StateGraph"),
+    "langgraph.graph": ("END", "START", "MessagesState", "StateGraph"),
+    "langgraph.prebuilt": ("ToolNode", "tools_condition"),
     "langgraph.runtime": ("get_runtime",),
     "langgraph.types": ("CachePolicy", "Command", "RetryPolicy", "Send", "StateSnapshot", "interrupt"),
     "pydantic": ("AfterValidator", "ValidationError"),

@@ -4,12 +4,14 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Final
 
+from loopcheck.adapters.langgraph.approvals import Approval
 from loopcheck.adapters.langgraph.compiler.scope import Surroundings, Update, channel, initial
 from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, indent, listed, mapping
 from loopcheck.adapters.langgraph.labels import Labels
 from loopcheck_strategies.analysis import contains, forks, own_stops, refs_read, variables_written, visible_outputs
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Block,
     Call,
@@ -27,13 +29,14 @@ from loopcheck_strategies.workflow import (
 _ASK_POLICIES: Final = {"retried": "retry_policy=retry", "cached": "cache_policy=CachePolicy(key_func=cache_key)"}
 
 
-def keeps_record(options: Options) -> bool:
-    """Only a pure graph has channels for all its steps."""
-    return bool(options["api"] == "graph" and options["mix"] != "both-apis")
+def keeps_record(workflow: Workflow, options: Options) -> bool:
+    """Only a pure graph has channels for all its steps. An agent's has only messages."""
+    has_agent = any(isinstance(step, Agent) for step in workflow.steps())
+    return bool(options["api"] == "graph" and options["mix"] != "both-apis" and not has_agent)
 
 
 def is_container(step: Step) -> bool:
-    return bool(step.blocks) and not isinstance(step, Interview)
+    return bool(step.blocks) and not isinstance(step, Interview | Agent)
 
 
 class ProgramDraft:
@@ -44,9 +47,13 @@ class ProgramDraft:
         self.definitions: dict[str, str] = {}
         self.output_schemas: dict[tuple[str, ...], str] = {}
         """The class name for each set of keys that a subgraph hands back."""
+        self.tools: dict[tuple[str, ...], str] = {}
+        """The name of the tool that has this source."""
+        self.approvals: dict[str, Approval] = {}
         self.has_subgraphs = False
+        self.keeps_record = keeps_record(workflow, options)
         self.has_ledger = options["extra"] == "delta-channels" or (
-            keeps_record(options) and (record_is_read or options["asking"] == "with-update")
+            self.keeps_record and (record_is_read or options["asking"] == "with-update")
         )
         self.tasks_in_nodes = options["api"] == "graph" and options["mix"] == "both-apis"
         self.graphs_in_entrypoint = options["api"] == "functional" and options["mix"] == "both-apis"
@@ -105,8 +112,12 @@ class ProgramDraft:
         saw, lane = listed(map(scope.read_or_missing, step.reads)), listed(map(scope.read, scope.lane))
         return {"saw": saw, "lane": lane} if scope.lane else {"saw": saw} if step.reads else {}
 
+    @property
+    def worker(self) -> str:
+        return "drain_and_work" if self.drains else "work"
+
     def work(self, step: Task, arguments: Iterable[str]) -> str:
-        return f"{'drain_and_work' if self.drains else 'work'}({commas(constant(step.id), *arguments)})"
+        return f"{self.worker}({commas(constant(step.id), *arguments)})"
 
     def interrupt(self, question: str) -> str:
         return f"interrupt({question}{', response_schema=Valid' if self.options['asking'] == 'validated' else ''})"

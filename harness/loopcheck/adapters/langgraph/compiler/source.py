@@ -1,14 +1,16 @@
 """Puts a whole program together."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+from loopcheck.adapters.langgraph.approvals import Approval
 from loopcheck.adapters.langgraph.compiler import helpers
 from loopcheck.adapters.langgraph.compiler.graph import GraphCompiler
-from loopcheck.adapters.langgraph.compiler.program import ProgramDraft, keeps_record
+from loopcheck.adapters.langgraph.compiler.program import ProgramDraft
 from loopcheck.adapters.langgraph.compiler.scope import Surroundings, channel
 from loopcheck.adapters.langgraph.compiler.state import SHARED, state_classes
 from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, indent, paragraphs
-from loopcheck.adapters.langgraph.labels import Labels
+from loopcheck.adapters.langgraph.labels import Label, LabelParts, Labels
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Parallel, Subworkflow, Workflow
@@ -16,7 +18,7 @@ from loopcheck_strategies.workflow import Parallel, Subworkflow, Workflow
 
 @dataclass(frozen=True)
 class GraphSource:
-    """Source that defines `graph`. Whoever runs it provides `saver`, `work` and `cache_key`, where `names` has them."""
+    """Source that defines `graph`. Whoever runs it provides `saver`, `work`, `cache_key` and `runs_again`."""
 
     declarations: list[str]
     definitions: list[str]
@@ -28,10 +30,18 @@ class GraphSource:
     labels: Labels
     options: Options
     has_subgraphs: bool
+    keeps_record: bool
+    approvals: dict[str, Approval]
+    """Those that the middleware raises, by the ask's id."""
 
-    @property
-    def keeps_record(self) -> bool:
-        return keeps_record(self.options)
+    def resume_value(self, label: Label, answer: Json) -> Json:
+        approval = self.approvals.get(LabelParts.of(label).step)
+        return approval.decision(label, answer) if approval else answer
+
+    def validates(self, labels: Iterable[Label]) -> bool:
+        """Whether all these asks refuse the invalid answer."""
+        steps = {LabelParts.of(label).step for label in labels}
+        return self.options["asking"] == "validated" and steps.isdisjoint(self.approvals)
 
     @property
     def streams_record(self) -> bool:
@@ -57,12 +67,22 @@ def compile_workflow(
         inputs[SHARED] = "input"
     text = "\n".join([*program.definitions.values(), constant(list(inputs))])
     names = helpers.names_in(text)
-    classes = state_classes(program, text) if "StateGraph" in names else []
+    classes = state_classes(program, text) if "State" in names else []
     stateful = helpers.used(helpers.STATEFUL, names)
     names |= helpers.names_in("\n".join([*classes, *stateful]))
     declarations, definitions = [*helpers.used(helpers.STATELESS, names), *classes], program.definitions.values()
     has_subgraphs = program.has_subgraphs or bool(workflow.subworkflows)
-    return GraphSource(declarations, [*stateful, *definitions], names, inputs, program.labels, options, has_subgraphs)
+    return GraphSource(
+        declarations,
+        [*stateful, *definitions],
+        names,
+        inputs,
+        program.labels,
+        options,
+        has_subgraphs,
+        program.keeps_record,
+        program.approvals,
+    )
 
 
 def _define_subworkflow(program: ProgramDraft, called: Subworkflow) -> None:

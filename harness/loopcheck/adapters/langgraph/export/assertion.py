@@ -100,7 +100,8 @@ class ClaimWriter:
             sorted((self._needs.question(claim.run, place, self._last) for place in places), key=str)
             for places in (claim.asks, claim.perhaps)
         )
-        values = f"it.value for it in {asks}{f' if it.value not in {constant(perhaps)}' if perhaps else ''}"
+        value = self._needs.question_of_it
+        values = f"{value} for it in {asks}{f' if {value} not in {constant(perhaps)}' if perhaps else ''}"
         if len(sure) > 1:
             return [f"questions = sorted(({values}), key=str)", f"assert questions == {constant(sure)}, questions"]
         return [f"assert {'' if sure else f'{asks} and '}[{values}] == {constant(sure)}, {asks}"]

@@ -8,6 +8,7 @@ from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, inden
 from loopcheck.adapters.langgraph.export.assertion import ClaimWriter, listings_read, observed
 from loopcheck.adapters.langgraph.export.needs import THREAD_ID, ScriptNeeds, thread_id
 from loopcheck.adapters.langgraph.export.sending import Sending
+from loopcheck.adapters.langgraph.labels import Label
 from loopcheck.adapters.langgraph.session import reads_as_no_answer
 from loopcheck.contract import claims
 from loopcheck.contract.conversation import Begin, Respond, Restore
@@ -86,22 +87,28 @@ class CallWriter:
             names[self._last] = names[claim.before]
         return names
 
+    def _questions(self, action: Respond) -> list[Label]:
+        return [self._needs.question(action.run, answer.ask.place, answer.ask.action) for answer in action.answers]
+
     def _command(self, action: Respond, instead: str = "") -> str:
         needs = self._needs
-        values = [constant(instead or answer.value) for answer in action.answers]
+        entries = self._questions(action)
+        values = [
+            constant(instead or needs.source.resume_value(label, answer.value))
+            for label, answer in zip(entries, action.answers, strict=True)
+        ]
         resume = values[0]
         if self._goes_by_id(action):
             ids = (f"{self._claim.interrupt(action.run, answer.ask)}.id" for answer in action.answers)
             resume = f"{{{commas(*(f'{id_}: {value}' for id_, value in zip(ids, values, strict=True)))}}}"
         if needs.options["asking"] != "with-update" or not needs.source.keeps_record or action.stray:
             return f"Command(resume={resume})"
-        entries = [needs.question(action.run, answer.ask.place, answer.ask.action) for answer in action.answers]
         return f"Command(resume={resume}, update={constant({'ledger': entries})})"
 
     def _before(self, index: int, action: Respond) -> list[str]:
         if index == self._last and isinstance(self._needs.claim, claims.Unchanged):
             return [f"before = {observed(self._needs, self._variables[index])}"]
-        if self._needs.options["asking"] == "validated" and not action.stray:
+        if not action.stray and self._needs.source.validates(self._questions(action)):
             return _suppressing(["ValidationError"], self._sending.request(self._command(action, INVALID)))
         return []
 

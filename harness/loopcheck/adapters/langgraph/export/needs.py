@@ -41,6 +41,7 @@ class ScriptNeeds:
         self.logs_replies = "say" in self.source.names and (unchanged or isinstance(claim, claims.Replied))
         self.logs_entries = self.source.streams_record and isinstance(claim, claims.Recorded)
         self.two_runs = len({action.run for action in self.actions if not isinstance(action, Restore)}) > 1
+        self.question_of_it = "question_of(it)" if self.source.approvals else "it.value"
         self.await_ = "await " if options["async"] else ""
 
     def call(self, method: str, arguments: str) -> str:

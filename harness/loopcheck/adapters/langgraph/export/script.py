@@ -1,9 +1,12 @@
 """Puts a script together: the workflow's source, what it needs around it, the calls and the assertion."""
 
 from collections.abc import Iterator
+from inspect import getsource
 from typing import Final
 
+from loopcheck.adapters.langgraph.approvals import question_of
 from loopcheck.adapters.langgraph.compiler import helpers
+from loopcheck.adapters.langgraph.compiler.agent_helpers import RUNS_AGAIN
 from loopcheck.adapters.langgraph.compiler.syntax import indent, mapping, paragraphs
 from loopcheck.adapters.langgraph.export.calls import CallWriter
 from loopcheck.adapters.langgraph.export.needs import THREAD_ID, ScriptNeeds, thread_id
@@ -16,10 +19,6 @@ from loopcheck.contract.claims import Survives
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck_strategies.case import Options
 
-_CALL_HELPERS: Final = {
-    "find": "def find(question, asks):\n    return next(it for it in asks if it.value == question)",
-    "asks_in": ASKS_IN,
-}
 _SAVERS: Final = {
     "memory": "saver = InMemorySaver()",
     "sqlite": 'saver = SqliteSaver(sqlite3.connect(":memory:", check_same_thread=False))',
@@ -50,7 +49,7 @@ def script_for(reproduction: Reproduction, options: Options, version: str) -> st
             *_surroundings(needs, sending),
             _SAVERS[options["saver"]] if needs.names_saver and not late_saver else "",
             *([source.as_function] if builds else source.definitions),
-            *helpers.used(_CALL_HELPERS, helpers.names_in("\n".join(calls))),
+            *_call_helpers(needs, helpers.names_in("\n".join(calls))),
             "\n".join([f"config = {_config(needs, sending)}", *main]),
         ],
         gap=1,
@@ -59,7 +58,18 @@ def script_for(reproduction: Reproduction, options: Options, version: str) -> st
     return formatted(paragraphs([heading, helpers.imports_for(text), text], gap=1))
 
 
+def _call_helpers(needs: ScriptNeeds, names: set[str]) -> Iterator[str]:
+    if needs.source.approvals and names & {"find", "question_of"}:
+        yield getsource(question_of).rstrip()
+    if "find" in names:
+        yield f"def find(question, asks):\n    return next(it for it in asks if {needs.question_of_it} == question)"
+    if "asks_in" in names:
+        yield ASKS_IN
+
+
 def _surroundings(needs: ScriptNeeds, sending: Sending) -> Iterator[str]:
+    if "runs_again" in needs.source.names:
+        yield RUNS_AGAIN
     if "cache_key" in needs.source.names:
         key = f"({THREAD_ID}, arguments)" if needs.two_runs else "arguments"
         yield f"def cache_key(*arguments):\n    return repr({key})"

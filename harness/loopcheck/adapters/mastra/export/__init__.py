@@ -46,9 +46,11 @@ def standalone_script(reproduction: Reproduction, dialect: MastraDialect, versio
 def _imports(body: str, dialect: MastraDialect) -> list[str]:
     modules = {
         "node:timers/promises": ["setImmediate"],
+        "@mastra/core/agent": ["Agent"],
         "@mastra/core/mastra": ["Mastra"],
         "@mastra/core/request-context": ["RequestContext"],
         "@mastra/core/storage": ["InMemoryStore"],
+        "@mastra/core/tools": ["createTool"],
         "@mastra/core/workflows": ["createWorkflowStateReader"],
         "@mastra/core/workflows/evented": [],
         "zod": ["z"],
@@ -90,9 +92,8 @@ def _booted(source: str, reproduction: Reproduction, dialect: MastraDialect, con
     """The workflow and its `Mastra`. They go in a function if a restart has to make them anew."""
     restores = any(isinstance(action, Restore) for action in reproduction.conversation)
     named = restores or bool(used(["storage"], conversation))
-    mastra = (
-        f"new Mastra({{ workflows: {{ main }}, storage{'' if named else ': new InMemoryStore()'}, logger: false }});"
-    )
+    parts = ", ".join(["workflows: { main }", *used(["agents"], source)])
+    mastra = f"new Mastra({{ {parts}, storage{'' if named else ': new InMemoryStore()'}, logger: false }});"
     statements = [source, mastra]
     if dialect.engine == "evented":
         start = "startWorkers" if "startWorkers" in dialect.api else "startEventEngine"

@@ -14,7 +14,7 @@ from loopcheck_strategies.workflow import Parallel
 # A step's id ends in a digit, so it cannot be one of these.
 RUNS: Final = ("run", "otherRun")
 RESULTS: Final = ("result", "otherResult")
-_TABLES: Final = ["workflowRunHeaders", "workflowRunEntries"]
+_TABLES: Final = ["workflows", "workflowRunHeaders", "workflowRunEntries"]
 
 
 @dataclass(frozen=True)
