@@ -22,7 +22,7 @@ Chain: TypeAlias = list[str]
 
 
 def compile_workflow(workflow: Workflow, dialect: MastraDialect, *, checks_input: bool = True) -> str:
-    """Statements that define the workflow as `main`, and any `agents`. They report through `task` and `compareInputs`."""
+    """Statements that define `main` and any `agents`. They report through `task` and `compareInputs`."""
     if dialect.chose("address", "label"):
         labelled = frozenset(step.id for step in workflow.steps())
     else:
