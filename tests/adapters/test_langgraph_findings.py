@@ -26,6 +26,7 @@ CURRENT = {
     "drain-forgets-answer": "asked-again",
     "exit-durability-asks-again": "asked-again",
     "events-ignore-output-schema": "crash",
+    "tools-swap-answers": "ran-again",
 }
 ENGINE_ERRORS = {
     "none-answer-crashes": UnboundLocalError,

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from agent_cases import busy_agent
 
 import loopcheck
 from loopcheck import Case
@@ -71,7 +72,7 @@ def test_without_pauses_mastra_agrees_with_the_oracle(mastra):
 
 def test_sequential_workflows_pass_with_pauses(mastra, monkeypatch):
     # The other extras meet current findings.
-    options = {**mastra.capabilities.options, "extra": ("none", "fewer-snapshots")}
+    options = {**mastra.capabilities.options, "extra": ("none", "fewer-snapshots"), "tool_schemas": ("declared",)}
     monkeypatch.setattr(mastra, "capabilities", replace(mastra.capabilities, options=options))
     report = loopcheck.run(mastra, cases=50, strategy="sequential")
     assert (report.verdict, report.findings) == ("pass", [])
@@ -92,6 +93,13 @@ def test_an_iteration_that_waits_off_the_listed_path_is_answered_only_by_label(m
     examination = loopcheck.examine(Case(Workflow((loop,)), Script(options={"address": address})), mastra)
     assert examination.violations == []
     assert [ask.step for ask in examination.evidence.history.turns[1].outcome.pending] == listed
+
+
+def test_an_agent_conforms_and_so_does_its_script(mastra, tmp_path):
+    variants = [{}, {"api": "stream", "storage_version": 2, "address": "label"}]
+    examinations = [loopcheck.examine(busy_agent("approve", "reject", **options), mastra) for options in variants]
+    assert [examination.violations for examination in examinations] == [[], []]
+    assert verdicts([export_examined(one, mastra).text for one in examinations], tmp_path) == [PASSES, PASSES]
 
 
 def test_generic_search_finds_the_answer_that_reaches_every_item(mastra):
