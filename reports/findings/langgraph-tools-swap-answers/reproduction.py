@@ -26,7 +26,7 @@ def one_by_one(order):
     def wrap(request, run):
         call = request.tool_call["id"]
         for earlier in order[: order.index(call)]:
-            ended[earlier].wait(1)  # ToolNode cancels calls that have not begun.
+            ended[earlier].wait(10)  # ToolNode cancels calls that have not begun.
         try:
             return run(request)
         finally:
