@@ -3,7 +3,7 @@
 from loopcheck_strategies.agents import APPROVE, EDIT, REJECT, results_of
 from loopcheck_strategies.builder import Builder, KnownRef
 from loopcheck_strategies.makers import leaves
-from loopcheck_strategies.workflow import Agent, Ask, Block, ModelTurn, Task, ToolCall
+from loopcheck_strategies.workflow import Agent, Ask, Block, ModelTurn, Ref, Task, ToolCall
 
 
 def agent(builder: Builder, room: int) -> Block:
@@ -45,7 +45,10 @@ def _call(builder: Builder, room: int, *, works: bool) -> ToolCall:
 
 def _approval(builder: Builder) -> tuple[Ask, ...]:
     edits = (EDIT,) if "edited-call" in builder.scope.allowed else ()
-    return leaves.ask(builder, 1, (APPROVE, REJECT, *edits))
+    step = Ask(builder.step_id("ask"), (APPROVE, REJECT, *edits))
+    builder.answers[step.id] = tuple([builder.choices.pick(step.options) for _ in range(min(builder.scope.runs, 3))])
+    builder.scope.visible.append(KnownRef(Ref("output", step.id)))
+    return (step,)
 
 
 def _task(builder: Builder, visible: list[KnownRef]) -> tuple[Task, ...]:

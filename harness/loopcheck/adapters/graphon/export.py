@@ -7,11 +7,11 @@ from typing import assert_never
 from loopcheck.adapters.graphon.assertions import Assertion, Names
 from loopcheck.adapters.graphon.compiler import Graph
 from loopcheck.adapters.graphon.host import TEMPLATES
-from loopcheck.adapters.native_script import docstring, formatted
 from loopcheck.contract.adapter import DEFAULT_TIMEOUT
 from loopcheck.contract.claims import Counts, Survives, Totals
 from loopcheck.contract.conversation import Begin, Place, Respond, Restore
 from loopcheck.contract.reproduction import Reproduction
+from loopcheck.kit.native_script import docstring, formatted
 
 
 def script(reproduction: Reproduction, version: str) -> str:
