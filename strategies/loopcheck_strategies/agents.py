@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final
+from zlib import crc32
 
 from loopcheck_strategies.capabilities import Feature
 from loopcheck_strategies.workflow import Agent, Ask, Block, Condition, If, ModelTurn, Parallel, Ref, Task, ToolCall
@@ -20,14 +21,19 @@ def as_plain_steps(agent: Agent) -> Block:
 def _together(calls: tuple[ToolCall, ...]) -> Block:
     branches = tuple(map(_plain_call, calls))
     if len(branches) > 1:
-        return (Parallel(f"with_{calls[0].id}", branches),)
+        return (Parallel(_name("parallel", calls[0]), branches),)
     return branches[0] if branches else ()
 
 
 def _plain_call(call: ToolCall) -> Block:
     if not (call.approval and call.body):
         return call.steps
-    return (*call.approval, If(f"if_{call.id}", Condition(Ref("output", call.id), REJECT), (), call.body))
+    return (*call.approval, If(_name("if", call), Condition(Ref("output", call.id), REJECT), (), call.body))
+
+
+def _name(word: str, call: ToolCall) -> str:
+    """A name of its own for each call, which keeps the rule for names however long the call's id is."""
+    return f"{word}{crc32(call.id.encode()) % 10**9}"
 
 
 def results_of(call: ToolCall) -> list[Ref]:

@@ -12,7 +12,7 @@ Naming: TypeAlias = Callable[[str, int], str]
 
 _ENGINE_WORDS: Final = ("start", "end", "loop", "item", "index", "input", "output", "run", "id", "state", "root")
 _USUAL: Final = re.compile(
-    r"(task|ask|reply|set|interview|if|each|repeat|stop|parallel|call|fail|attempt|var|sub|witness)[1-9]\d{0,2}"
+    r"(task|ask|reply|set|interview|if|each|repeat|stop|parallel|call|fail|attempt|agent|var|sub|witness)[1-9]\d{0,2}"
 )
 _SHARED_START: Final = 16
 

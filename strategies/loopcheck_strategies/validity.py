@@ -50,8 +50,7 @@ def validate(case: Case) -> None:
             case ForEach():
                 _check_for_each(step)
             case Agent():
-                for problem in malformations(step):
-                    _refuse(problem)
+                _check_agent(step)
             case Task() | Reply() | Set() | Interview() | If() | Repeat() | Stop() | Call() | Fail() | Attempt():
                 pass
             case _:
@@ -96,6 +95,11 @@ def _check_names(workflow: Workflow) -> None:
     for name, count in names.items():
         if count > 1:
             _refuse(f"the name {name} is used {count} times")
+
+
+def _check_agent(step: Agent) -> None:
+    if problem := next(malformations(step), None):
+        _refuse(problem)
 
 
 def _check_branches(step: Parallel) -> None:

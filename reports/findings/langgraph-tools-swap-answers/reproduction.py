@@ -48,7 +48,7 @@ def runs_again(node):
 
 
 @tool
-def tool_1(steps: list):
+def scripted1_tool(steps: list):
     """A scripted tool."""
     outputs = [interrupt(steps[0])]
     return json.dumps(outputs)
@@ -56,7 +56,7 @@ def tool_1(steps: list):
 
 def agent1_model(messages):
     if sum(it.type == "ai" for it in messages) == 0:
-        return calling(("ask1", "tool_1", {"steps": ["ask1"]}), ("ask2", "tool_1", {"steps": ["ask2"]}))
+        return calling(("ask1", "scripted1_tool", {"steps": ["ask1"]}), ("ask2", "scripted1_tool", {"steps": ["ask2"]}))
     return AIMessage("Done.")
 
 
@@ -64,7 +64,7 @@ def agent1_tools(state):
     order = [call["id"] for call in state["messages"][-1].tool_calls]
     if runs_again(get_config()["configurable"]["checkpoint_ns"]):
         order.reverse()
-    return ToolNode([tool_1], wrap_tool_call=one_by_one(order)).invoke(state)
+    return ToolNode([scripted1_tool], wrap_tool_call=one_by_one(order)).invoke(state)
 
 
 builder = StateGraph(MessagesState)

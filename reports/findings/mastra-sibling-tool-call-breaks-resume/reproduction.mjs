@@ -25,8 +25,8 @@ function scripted(script) {
   return { specificationVersion: "v2", provider: "none", modelId: "none", doGenerate };
 }
 const inputSchema = z.object({ steps: z.any(), lane: z.any(), position: z.number() });
-const tool_1 = createTool({
-  id: "tool_1", description: "", inputSchema,
+const scripted1_tool = createTool({
+  id: "scripted1_tool", description: "", inputSchema,
   execute: async ({ steps, lane, position }, { agent }) => {
     if (agent.resumeData === undefined) return agent.suspend({ ask: steps[0] });
     const made = [agent.resumeData];
@@ -37,11 +37,11 @@ const agent1_agent = new Agent({
   id: "agent1_agent", name: "agent1_agent", instructions: "",
   model: scripted(async (given, lane) => {
     if (!given.ask1) {
-      return [["tool_1", ["ask1"]], ["tool_1", ["ask2"]]];
+      return [["scripted1_tool", ["ask1"]], ["scripted1_tool", ["ask2"]]];
     }
     return [];
   }),
-  tools: { tool_1 },
+  tools: { scripted1_tool },
 });
 const agents = { agent1_agent };
 const schemas = { inputSchema: z.any(), outputSchema: z.any() };

@@ -83,7 +83,7 @@ class _AgentCompiler:
             if at == 0 and call.approval and call.body and not self.is_reviewed(call):
                 lines += [f"if outputs[0] == {constant(REJECT)}:", "    return json.dumps(outputs)"]
         known = self.program.tools
-        name = known.setdefault((parameters, *lines), f"tool_{len(known) + 1}")
+        name = known.setdefault((parameters, *lines), f"scripted{len(known) + 1}_tool")
         self.program.define(name, [*lines, "return json.dumps(outputs)"], parameters, "@tool")
         return name
 
