@@ -61,6 +61,7 @@ Size: TypeAlias = Literal[
 LabelKind: TypeAlias = Literal["odd-lane", "odd-option"]
 
 ALL_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(Feature))
+AGENT_FEATURES: Final[frozenset[Feature]] = frozenset({"agent", "approval", "edited-call"})
 BASIC_FEATURES: Final[frozenset[Feature]] = frozenset({"task", "ask", "for_each"})
 
 # A failure beside a running sibling has no single right result.

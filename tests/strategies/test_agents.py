@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
+from loopcheck_strategies.capabilities import AGENT_FEATURES, ALL_FEATURES, Capabilities
 from loopcheck_strategies.case import InvalidCase
 from loopcheck_strategies.casefile import case_from_json, case_to_json
 from loopcheck_strategies.grammar import Grammar
@@ -75,7 +75,7 @@ def test_shrinking_keeps_only_what_the_failure_needs():
 
 
 def test_an_engine_without_agents_gets_the_cases_of_a_grammar_without_them():
-    capabilities = Capabilities(ALL_FEATURES - {"agent", "approval", "edited-call"})
+    capabilities = Capabilities(ALL_FEATURES - AGENT_FEATURES)
     without = Profile(makers=[maker for maker in BUILT_IN if "agent" not in maker.needs])
     for number in range(20):
         assert Grammar(capabilities).generate(0, number) == Grammar(capabilities, without).generate(0, number)

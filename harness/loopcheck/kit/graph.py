@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Final, Literal, NamedTuple, TypeAlias, assert_never
 
+from loopcheck.errors import AdapterError
 from loopcheck.kit import scope
 from loopcheck.kit.hooks import Failure, Hooks, Leaf, statements
 from loopcheck.kit.scope import Site, slot
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -161,6 +163,8 @@ class _Lowering:
                 if any(node.on_error == f"{name}_failed" for node in self.nodes.values()):
                     self.add(Node(f"{name}_failed", "control", scope.undo(step), [Exit(then)]))
                 return self.control(name, scope.remember(step), first)
+            case Agent():
+                raise AdapterError(f"the kit cannot write the agent {step.id}, so leave out the feature `agent`")
             case _:
                 assert_never(step)
 

@@ -2,11 +2,13 @@
 
 from typing import assert_never
 
+from loopcheck.errors import AdapterError
 from loopcheck.kit import scope
 from loopcheck.kit.hooks import Hooks, statements
 from loopcheck.kit.scope import Site, slot
 from loopcheck.kit.source import indent
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -70,6 +72,8 @@ class _Walker:
                 return [f"end = {call}", *scope.leave_call(step, called, "end")]
             case Attempt():
                 return [*scope.remember(step), *self.guarded(self.block(step.body, site), scope.undo(step))]
+            case Agent():
+                raise AdapterError(f"the kit cannot write the agent {step.id}, so leave out the feature `agent`")
             case _:
                 assert_never(step)
 

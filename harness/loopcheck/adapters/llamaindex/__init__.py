@@ -5,7 +5,7 @@ from importlib.metadata import version
 from loopcheck.adapters.llamaindex.client import client_source
 from loopcheck.adapters.llamaindex.steps import workflow_source
 from loopcheck.kit import ClientAdapter
-from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
+from loopcheck_strategies.capabilities import AGENT_FEATURES, ALL_FEATURES, Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
@@ -18,7 +18,7 @@ class LlamaIndexAdapter(ClientAdapter):
     version = version("llama-index-workflows")
     isolated = True
     capabilities = Capabilities(
-        features=ALL_FEATURES - {"ambiguous", "pending-view", "partial-record", "seconds", "counters"},
+        features=ALL_FEATURES - AGENT_FEATURES - {"ambiguous", "pending-view", "partial-record", "seconds", "counters"},
         options={
             "asking": ("wait", "wait-default-id", "events", "wait-for-any"),
             "state": ("events", "events", "store"),
