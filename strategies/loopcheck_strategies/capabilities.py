@@ -120,3 +120,5 @@ class Capabilities:
 
 
 EVERYTHING: Final = Capabilities(ALL_FEATURES)
+UNDECLARED: Final = Capabilities(ALL_FEATURES - AGENT_FEATURES)
+"""What is generated when no capabilities are given. Only an engine that declares agents gets them."""

@@ -9,7 +9,7 @@ from loopcheck_strategies.builder import Builder, StepMaker
 from loopcheck_strategies.capabilities import (
     ALL_FEATURES,
     BASIC_FEATURES,
-    EVERYTHING,
+    UNDECLARED,
     Capabilities,
     EvidenceFeature,
     Feature,
@@ -71,7 +71,7 @@ class Drawn:
 
 
 class Grammar:
-    def __init__(self, capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> None:
+    def __init__(self, capabilities: Capabilities = UNDECLARED, profile: Profile = DEFAULT) -> None:
         self.capabilities = capabilities
         self.profile = profile
         features = self._features = capabilities.features - profile.never

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hypothesis import reject
 from hypothesis import strategies as st
 
-from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
+from loopcheck_strategies.capabilities import UNDECLARED, Capabilities
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.choices import Item
 from loopcheck_strategies.grammar import Grammar
@@ -17,7 +17,7 @@ _HUNDREDTHS = st.sampled_from(range(100))
 _PLANS = [plan for plan in ROTA if plan.least < 20]
 
 
-def cases(capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> st.SearchStrategy[Case]:
+def cases(capabilities: Capabilities = UNDECLARED, profile: Profile = DEFAULT) -> st.SearchStrategy[Case]:
     """Cases that pause at least once and use only these capabilities."""
     grammar = Grammar(capabilities, profile)
 

@@ -16,6 +16,7 @@ from loopcheck.reporting.html import comparisons, render_html
 from loopcheck.reporting.html.drawing import draw
 from loopcheck.reporting.html.marks import marks
 from loopcheck_engine.faults import FAULTS
+from loopcheck_strategies.capabilities import EVERYTHING
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import Ask, Const, Parallel, Task
 from shorthand import case_of, each, item
@@ -155,7 +156,7 @@ def test_a_crash_is_marked_at_the_answer_that_caused_it():
 
 def test_in_a_drawing_every_step_has_a_shape_and_none_collide():
     for number in range(60):
-        workflow = Grammar().generate(1, number).case.workflow
+        workflow = Grammar(EVERYTHING).generate(1, number).case.workflow
         figure = draw(workflow, {})
         shapes = [shape for shape in figure.shapes if shape.kind not in ("choice", "tag")]
         assert len(shapes) == workflow.size + len(workflow.subworkflows) + 2

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from loopcheck_strategies.capabilities import EVERYTHING
 from loopcheck_strategies.case import InvalidCase
 from loopcheck_strategies.casefile import case_to_json, dump_case, load_case
 from loopcheck_strategies.grammar import Grammar
@@ -19,7 +20,7 @@ def saved(tmp_path, content):
 
 
 def test_cases_survive_a_file_type_exactly(tmp_path):
-    grammar = Grammar()
+    grammar = Grammar(EVERYTHING)
     for number in range(200):
         case = grammar.generate(3, number).case
         assert repr(load_case(saved(tmp_path, dump_case(case)))) == repr(case)

@@ -19,13 +19,13 @@ BANNABLE = [*CONTAINERS, "ask", "select", "interview", "set", "add", "reply", "s
 
 @pytest.fixture(scope="module")
 def sample():
-    grammar = Grammar()
+    grammar = Grammar(EVERYTHING)
     return [grammar.generate(0, number) for number in range(1000)]
 
 
 def test_a_case_depends_only_on_its_seed_and_number(sample):
-    assert repr(Grammar().generate(0, 700).case) == repr(sample[700].case)
-    assert repr(Grammar().generate(1, 700).case) != repr(sample[700].case)
+    assert repr(Grammar(EVERYTHING).generate(0, 700).case) == repr(sample[700].case)
+    assert repr(Grammar(EVERYTHING).generate(1, 700).case) != repr(sample[700].case)
 
 
 def test_cases_are_distinct_and_of_useful_size(sample):
