@@ -5,6 +5,7 @@ import pytest
 from loopcheck_strategies.capabilities import AGENT_FEATURES, ALL_FEATURES, Capabilities
 from loopcheck_strategies.case import InvalidCase
 from loopcheck_strategies.casefile import case_from_json, case_to_json
+from loopcheck_strategies.choices import SeededChoices
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.makers import BUILT_IN
 from loopcheck_strategies.oracle import expect
@@ -69,7 +70,7 @@ def test_shrinking_keeps_only_what_the_failure_needs():
         return any(step.kind == "agent" and any(call.approval for call in step.calls) for step in case.workflow.steps())
 
     case = case_of(replace(AGENT, reorder=True))
-    only_approval = ModelTurn((), (ToolCall((), (replace(APPROVAL, id="ask1"),)),))
+    only_approval = ModelTurn((), (ToolCall((), (Ask("ask1", ("approve", "reject")),)),))
     assert shrink(case, has_approval).workflow.body == (Agent("agent1", (only_approval,)),)
     assert shrink(case, lambda case: bool(expect(case).asks)).workflow.body == (Ask("ask1"),)
 
@@ -78,4 +79,6 @@ def test_an_engine_without_agents_gets_the_cases_of_a_grammar_without_them():
     capabilities = Capabilities(ALL_FEATURES - AGENT_FEATURES)
     without = Profile(makers=[maker for maker in BUILT_IN if "agent" not in maker.needs])
     for number in range(20):
-        assert Grammar(capabilities).generate(0, number) == Grammar(capabilities, without).generate(0, number)
+        grammars = (Grammar(capabilities), Grammar(capabilities, without))
+        first, second = (grammar.generate_from(SeededChoices(0, number)) for grammar in grammars)
+        assert first == second
