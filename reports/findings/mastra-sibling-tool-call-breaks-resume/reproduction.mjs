@@ -30,7 +30,7 @@ const scripted1_tool = createTool({
   execute: async ({ steps, lane, position }, { agent }) => {
     if (agent.resumeData === undefined) return agent.suspend({ ask: steps[0] });
     const made = [agent.resumeData];
-    return made;
+    return JSON.stringify(made);
   },
 });
 const agent1_agent = new Agent({
