@@ -20,6 +20,7 @@ from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.execution.runner import Subject
 from loopcheck.reporting.export import export_examined, reproduction_of
 from loopcheck_strategies.actions import move
+from loopcheck_strategies.capabilities import AGENT_FEATURES
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Reply, Task, Workflow
@@ -64,16 +65,22 @@ def verdicts(scripts, folder):
     return json.loads(subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout)
 
 
+def without_agents(capabilities):
+    """Agents are slow, and have a test of their own."""
+    options = {name: values for name, values in capabilities.options.items() if name != "tool_schemas"}
+    return replace(capabilities, features=capabilities.features - AGENT_FEATURES, options=options)
+
+
 def test_without_pauses_mastra_agrees_with_the_oracle(mastra):
-    examiner, grammar = Examiner(Subject(mastra)), Grammar(mastra.capabilities)
+    examiner, grammar = Examiner(Subject(mastra)), Grammar(without_agents(mastra.capabilities))
     for number in range(80):
         assert examiner.examine(examiner.control(grammar.generate(0, number))).violations == [], number
 
 
 def test_sequential_workflows_pass_with_pauses(mastra, monkeypatch):
     # The other extras meet current findings.
-    options = {**mastra.capabilities.options, "extra": ("none", "fewer-snapshots"), "tool_schemas": ("declared",)}
-    monkeypatch.setattr(mastra, "capabilities", replace(mastra.capabilities, options=options))
+    options = {**mastra.capabilities.options, "extra": ("none", "fewer-snapshots")}
+    monkeypatch.setattr(mastra, "capabilities", without_agents(replace(mastra.capabilities, options=options)))
     report = loopcheck.run(mastra, cases=50, strategy="sequential")
     assert (report.verdict, report.findings) == ("pass", [])
 
