@@ -27,6 +27,7 @@ CURRENT = {
     "exit-durability-asks-again": "asked-again",
     "events-ignore-output-schema": "crash",
     "tools-swap-answers": "ran-again",
+    "tuples-become-lists": "changed",
 }
 ENGINE_ERRORS = {
     "none-answer-crashes": UnboundLocalError,

@@ -7,9 +7,10 @@ from typing import TypeAlias, assert_never
 
 from loopcheck.adapters.mastra.addresses import concurrent_asks
 from loopcheck.adapters.mastra.agent import AgentDefinitions
+from loopcheck.adapters.mastra.dates import dated_outputs
 from loopcheck.adapters.mastra.dialect import MastraDialect, callback, step_definition
 from loopcheck.adapters.mastra.javascript import array_of, literal, member, object_of
-from loopcheck.adapters.mastra.leaves import AskStyle, Leaf, assignments, leaf_step, outputs_of
+from loopcheck.adapters.mastra.leaves import Leaf, LeafStyle, assignments, leaf_step, outputs_of
 from loopcheck.adapters.mastra.scope import CALLER_LANE, INPUT, MastraScope, Shape, unpack
 from loopcheck.errors import AdapterError
 from loopcheck_strategies import workflow as tree
@@ -27,7 +28,8 @@ def compile_workflow(workflow: Workflow, dialect: MastraDialect, *, checks_input
         labelled = frozenset(step.id for step in workflow.steps())
     else:
         labelled = frozenset(ask.step for ask in concurrent_asks(workflow) if ask.for_each_index is None)
-    compiler = _ChainCompiler(workflow, dialect, AskStyle(labelled, checks_input))
+    dated = dated_outputs(workflow) if dialect.chose("carrier", "dates") else frozenset()
+    compiler = _ChainCompiler(workflow, dialect, LeafStyle(labelled, checks_input, dated))
     compiler.workflow("main", workflow.body, MastraScope(dialect))
     agents = AgentDefinitions(dialect)
     for step in workflow.steps():
@@ -37,7 +39,7 @@ def compile_workflow(workflow: Workflow, dialect: MastraDialect, *, checks_input
 
 
 class _ChainCompiler:
-    def __init__(self, workflow: Workflow, dialect: MastraDialect, style: AskStyle) -> None:
+    def __init__(self, workflow: Workflow, dialect: MastraDialect, style: LeafStyle) -> None:
         self.lines = ["const schemas = { inputSchema: z.any(), outputSchema: z.any() };"]
         self._settings = "...schemas"
         if options := dialect.workflow_options:

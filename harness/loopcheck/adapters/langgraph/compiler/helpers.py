@@ -54,10 +54,16 @@ def drain_and_work(*arguments):
 
 _MODULES: Final = ("asyncio", "faulthandler", "json", "sqlite3", "threading")
 _IMPORTS: Final = {
+    "collections": ("deque",),
     "contextlib": ("suppress",),
+    "dataclasses": ("dataclass", "field"),
+    "datetime": ("date", "datetime", "timedelta", "timezone"),
+    "decimal": ("Decimal",),
+    "enum": ("Enum",),
     "functools": ("reduce",),
     "itertools": ("cycle",),
-    "typing": ("Annotated", "Any", "TypedDict"),
+    "typing": ("Annotated", "Any", "NamedTuple", "TypedDict"),
+    "uuid": ("UUID",),
     "langchain.agents": ("create_agent",),
     "langchain.agents.middleware": ("HumanInTheLoopMiddleware",),
     "langchain_core.callbacks": ("BaseCallbackHandler", "dispatch_custom_event"),
@@ -73,11 +79,11 @@ _IMPORTS: Final = {
     "langgraph.config": ("get_config", "get_stream_writer"),
     "langgraph.errors": ("EmptyInputError", "GraphDrained", "NodeError", "UnknownInterruptError"),
     "langgraph.func": ("entrypoint", "task"),
-    "langgraph.graph": ("END", "START", "MessagesState", "StateGraph"),
+    "langgraph.graph": ("END", "START", "MessagesState", "StateGraph", "add_messages"),
     "langgraph.prebuilt": ("ToolNode", "tools_condition"),
     "langgraph.runtime": ("get_runtime",),
     "langgraph.types": ("CachePolicy", "Command", "RetryPolicy", "Send", "StateSnapshot", "interrupt"),
-    "pydantic": ("AfterValidator", "ValidationError"),
+    "pydantic": ("AfterValidator", "BaseModel", "ValidationError"),
 }
 
 STRING: Final = r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'"""
