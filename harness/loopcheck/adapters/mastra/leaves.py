@@ -103,14 +103,14 @@ def _asking(asks: list[Ref], scope: MastraScope, style: LeafStyle) -> list[str]:
     return [f"return resumeData === undefined ? {suspend} : resumeData;"]
 
 
-def _agent(step: Agent, scope: MastraScope, style: AskStyle) -> list[str]:
+def _agent(step: Agent, scope: MastraScope, style: LeafStyle) -> list[str]:
     """The step suspends for as long as its agent does."""
     names = [inner.id for inner in walk((step,)) if isinstance(inner, Ask)]
     suspend = _suspend({"ask": "ask", **_lane(scope), "call": "call"}, names, scope, style)
     return [*driving(step, scope.lane_list(), scope.dialect), f"return {suspend};"]
 
 
-def _suspend(payload: dict[str, str], asks: list[str], scope: MastraScope, style: AskStyle) -> str:
+def _suspend(payload: dict[str, str], asks: list[str], scope: MastraScope, style: LeafStyle) -> str:
     """If there are several asks, the variable `ask` names the one that is due."""
     arguments = [object_of(payload | ({"input": "input"} if style.checks_input else {}))]
     if not style.labelled.isdisjoint(asks):
