@@ -4,11 +4,13 @@ from collections import Counter
 from typing import Final, NoReturn, assert_never
 
 from loopcheck_strategies.actions import AnswerAsk, Mishap
+from loopcheck_strategies.agents import malformations
 from loopcheck_strategies.analysis import amendable_asks, variables_read, variables_written
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.scoping import mend_scopes
 from loopcheck_strategies.values import show
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -47,6 +49,8 @@ def validate(case: Case) -> None:
                 _check_branches(step)
             case ForEach():
                 _check_for_each(step)
+            case Agent():
+                _check_agent(step)
             case Task() | Reply() | Set() | Interview() | If() | Repeat() | Stop() | Call() | Fail() | Attempt():
                 pass
             case _:
@@ -102,6 +106,11 @@ def _check_names(workflow: Workflow) -> None:
     for name, count in names.items():
         if count > 1:
             _refuse(f"the name {name} is used {count} times")
+
+
+def _check_agent(step: Agent) -> None:
+    if problem := next(malformations(step), None):
+        _refuse(problem)
 
 
 def _check_branches(step: Parallel) -> None:

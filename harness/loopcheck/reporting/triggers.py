@@ -15,6 +15,9 @@ _STEP_WORDS: Final = {
     "caught-fail": "a caught failure",
     "fail": "a failure",
     "add": "an addition",
+    "edited-call": "an approval that may edit",
+    "calls-together": "several tool calls in one turn",
+    "reordered-calls": "tools that run in another order on resume",
 }
 _VALUE_WORDS: Final = {
     "zero": "0",
@@ -97,6 +100,7 @@ _IMPLIED: Final = {
     Trait("ask-in", "loop"): ("nested-loops", "repeat", "concurrent", "collect", "last-result", "dynamic-items"),
     Trait("ask-in", "fork"): ("parallel", "concurrent"),
     Trait("has", "loop"): ("repeat", "concurrent", "collect", "last-result", "dynamic-items"),
+    Trait("has", "approval"): ("edited-call",),
     Trait("has", "set"): ("add",),
     **{Trait("value", kind): finer for kind, finer in _FINER_VALUES.items()},
     **{Trait("answer", kind): finer for kind, finer in _FINER_VALUES.items()},

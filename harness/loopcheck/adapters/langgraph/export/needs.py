@@ -47,6 +47,7 @@ class ScriptNeeds:
         )
         self.logs_entries = self.source.streams_record and isinstance(claim, claims.Recorded) and self.view != "ledger"
         self.two_runs = len({action.run for action in self.actions if not isinstance(action, Restore)}) > 1
+        self.question_of_it = "question_of(it)" if self.source.approvals else "it.value"
         self.await_ = "await " if options["async"] else ""
 
     def call(self, method: str, arguments: str) -> str:
