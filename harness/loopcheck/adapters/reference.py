@@ -127,8 +127,9 @@ class _ReferenceSession(Session):
         self._engine = engine.Engine(
             loaded.program, kinds={"task": task, "fail": _fail}, clock=probe.clock, limits=LIMITS, seams=seams
         )
-        self._probe = probe
-        self._store = engine.ChatStore(self._engine, probe.write, probe.blocked)
+        # A subclass may pass a stand-in that relays only tasks and the clock. Then no write dies and no task is held.
+        self._probe = probe if isinstance(probe, Probe) else Probe(lambda _: (None, 0))
+        self._store = engine.ChatStore(self._engine, self._probe.write, self._probe.blocked)
         self._accounts: dict[str, _Account] = {}
         for line in saved.split("\n") if saved else ():
             run, account = line.split("\t", 1)
