@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from agent_cases import busy_agent
 
 import loopcheck
 from loopcheck import Case
@@ -19,6 +20,7 @@ from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.execution.runner import Subject
 from loopcheck.reporting.export import export_examined, reproduction_of
 from loopcheck_strategies.actions import move
+from loopcheck_strategies.capabilities import AGENT_FEATURES
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Reply, Task, Workflow
@@ -63,8 +65,14 @@ def verdicts(scripts, folder):
     return json.loads(subprocess.run(command, capture_output=True, text=True, timeout=120, check=True).stdout)
 
 
+def without_agents(capabilities):
+    """Agents are slow, and have a test of their own."""
+    options = {name: values for name, values in capabilities.options.items() if name != "tool_schemas"}
+    return replace(capabilities, features=capabilities.features - AGENT_FEATURES, options=options)
+
+
 def test_without_pauses_mastra_agrees_with_the_oracle(mastra):
-    examiner, grammar = Examiner(Subject(mastra)), Grammar(mastra.capabilities)
+    examiner, grammar = Examiner(Subject(mastra)), Grammar(without_agents(mastra.capabilities))
     for number in range(80):
         assert examiner.examine(examiner.control(grammar.generate(0, number))).violations == [], number
 
@@ -72,7 +80,7 @@ def test_without_pauses_mastra_agrees_with_the_oracle(mastra):
 def test_sequential_workflows_pass_with_pauses(mastra, monkeypatch):
     # The other extras meet current findings.
     options = {**mastra.capabilities.options, "extra": ("none", "fewer-snapshots")}
-    monkeypatch.setattr(mastra, "capabilities", replace(mastra.capabilities, options=options))
+    monkeypatch.setattr(mastra, "capabilities", without_agents(replace(mastra.capabilities, options=options)))
     report = loopcheck.run(mastra, cases=50, strategy="sequential")
     assert (report.verdict, report.findings) == ("pass", [])
 
@@ -92,6 +100,13 @@ def test_an_iteration_that_waits_off_the_listed_path_is_answered_only_by_label(m
     examination = loopcheck.examine(Case(Workflow((loop,)), Script(options={"address": address})), mastra)
     assert examination.violations == []
     assert [ask.step for ask in examination.evidence.history.turns[1].outcome.pending] == listed
+
+
+def test_an_agent_conforms_and_so_does_its_script(mastra, tmp_path):
+    variants = [{}, {"api": "stream", "storage_version": 2, "address": "label"}]
+    examinations = [loopcheck.examine(busy_agent("approve", "reject", **options), mastra) for options in variants]
+    assert [examination.violations for examination in examinations] == [[], []]
+    assert verdicts([export_examined(one, mastra).text for one in examinations], tmp_path) == [PASSES, PASSES]
 
 
 def test_generic_search_finds_the_answer_that_reaches_every_item(mastra):

@@ -36,6 +36,7 @@ _CONTAINERS: Final[tuple[Feature, ...]] = (
     "if",
     "attempt",
     "interview",
+    "agent",
 )
 _SIZE_NEEDS: Final[dict[Size, Feature]] = {
     "lanes": "concurrent",

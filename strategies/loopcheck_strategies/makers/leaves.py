@@ -13,7 +13,7 @@ _MAX_READS: Final = 6
 _ODD_AMOUNTS: Final = (0, 0.125, 2**-7, -1000, 2**31)
 
 
-def task(builder: Builder, room: int) -> Block:
+def task(builder: Builder, room: int) -> tuple[Task, ...]:
     choices, scope = builder.choices, builder.scope
     read = scope.visible
     if len(read) > _MAX_READS:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TypeAlias, assert_never
 
 from loopcheck.adapters.mastra.addresses import concurrent_asks
+from loopcheck.adapters.mastra.agent import AgentDefinitions
 from loopcheck.adapters.mastra.dates import dated_outputs
 from loopcheck.adapters.mastra.dialect import MastraDialect, callback, step_definition
 from loopcheck.adapters.mastra.javascript import array_of, literal, member, object_of
@@ -22,7 +23,7 @@ Chain: TypeAlias = list[str]
 
 
 def compile_workflow(workflow: Workflow, dialect: MastraDialect, *, checks_input: bool = True) -> str:
-    """Statements that define the workflow as `main`. They report through `task` and `compareInputs`."""
+    """Statements that define `main` and any `agents`. They report through `task` and `compareInputs`."""
     if dialect.chose("address", "label"):
         labelled = frozenset(step.id for step in workflow.steps())
     else:
@@ -30,7 +31,11 @@ def compile_workflow(workflow: Workflow, dialect: MastraDialect, *, checks_input
     dated = dated_outputs(workflow) if dialect.chose("carrier", "dates") else frozenset()
     compiler = _ChainCompiler(workflow, dialect, LeafStyle(labelled, checks_input, dated))
     compiler.workflow("main", workflow.body, MastraScope(dialect))
-    return "\n".join(compiler.lines)
+    agents = AgentDefinitions(dialect)
+    for step in workflow.steps():
+        if isinstance(step, tree.Agent):
+            agents.add(step)
+    return "\n".join([*agents.lines(), *compiler.lines])
 
 
 class _ChainCompiler:
@@ -62,7 +67,16 @@ class _ChainCompiler:
 
     def _entry(self, step: Step, chain: Chain, scope: MastraScope) -> MastraScope:
         match step:
-            case tree.Task() | tree.Ask() | tree.Interview() | tree.Reply() | tree.Set() | tree.Stop() | tree.Fail():
+            case (
+                tree.Task()
+                | tree.Ask()
+                | tree.Interview()
+                | tree.Reply()
+                | tree.Set()
+                | tree.Stop()
+                | tree.Fail()
+                | tree.Agent()
+            ):
                 name = self._leaf(step, scope)
                 chain.append(f".then({name})")
                 return scope.after(name, outputs_of(step))
