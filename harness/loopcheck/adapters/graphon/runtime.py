@@ -14,7 +14,7 @@ from graphon.entities.pause_reason import HitlRequired
 from graphon.enums import WorkflowNodeExecutionMetadataKey
 from graphon.nodes.base.node import Node
 from graphon.runtime import RuntimeState
-from graphon.variables import Segment, build_segment, segment_to_variable
+from graphon.variables import ArrayAnySegment, Segment, build_segment, segment_to_variable
 from graphon.workflow_type_encoder import WorkflowRuntimeTypeConverter
 
 from loopcheck.adapters.graphon.host import Build
@@ -93,7 +93,9 @@ class Run:
 
     def amend(self, variable: str, value: Json) -> Outcome:
         """Only a running engine reads commands, so run it with no answer. It then pauses at the same ask."""
-        update = segment_to_variable(segment=build_segment(value), selector=["conversation", variable])
+        # A list of one type would make the assigner refuse the workflow's own lists of another.
+        segment = ArrayAnySegment(value=value) if isinstance(value, list) else build_segment(value)
+        update = segment_to_variable(segment=segment, selector=["conversation", variable])
         self.layer.command_channel.send_command(UpdateVariablesCommand(updates=[update]))
         return self.advance()
 
