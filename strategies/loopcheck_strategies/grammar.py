@@ -78,7 +78,6 @@ class Grammar:
         self.capabilities = capabilities
         self.profile = profile
         features = self._features = capabilities.features - profile.never - ACTION_FEATURES
-        self._mishaps = MishapMaker(capabilities, profile)
         self._always = features & (_NOT_SWARMED | profile.always)
         self._swarm = [(feature, _SWARM_ODDS.get(feature, 0.5)) for feature in sorted(features - self._always)]
         self._banned_inside = {feature: capabilities.banned_inside(feature) for feature in ALL_FEATURES}
@@ -118,7 +117,8 @@ class Grammar:
         return drawn and self._with_mishaps(drawn, choices)
 
     def _with_mishaps(self, drawn: Drawn, choices: Choices) -> Drawn:
-        case = self._mishaps.added_to(drawn.case, choices)
+        in_force = self.capabilities.under(drawn.case.script.options)
+        case = MishapMaker(in_force, self.profile).added_to(drawn.case, choices)
         if case is drawn.case or not case.script.amendments:
             return Drawn(case, drawn.expected)
         try:
