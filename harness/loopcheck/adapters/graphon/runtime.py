@@ -96,6 +96,7 @@ class Run:
         # A list of one type would make the assigner refuse the workflow's own lists of another.
         segment = ArrayAnySegment(value=value) if isinstance(value, list) else build_segment(value)
         update = segment_to_variable(segment=segment, selector=["conversation", variable])
+        assert self.layer.command_channel  # add_layer has set it.
         self.layer.command_channel.send_command(UpdateVariablesCommand(updates=[update]))
         return self.advance()
 
