@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Final
 
 from loopcheck.adapters.mastra.addresses import concurrent_asks, label_of
-from loopcheck.adapters.mastra.capabilities import CAPABILITIES, EVENTED_CAPABILITIES
+from loopcheck.adapters.mastra.capabilities import ACTIONS_SINCE, CAPABILITIES, EVENTED_CAPABILITIES, WITHOUT_ACTIONS
 from loopcheck.adapters.mastra.compiler import compile_workflow
 from loopcheck.adapters.mastra.dialect import RESOURCE_ID, MastraDialect
 from loopcheck.adapters.mastra.export import standalone_script
@@ -36,7 +36,9 @@ class MastraAdapter(ProcessAdapter):
         self.isolated = True
         offered = dict(self.capabilities.options)
         self._api = frozenset(offered.pop("names_in_release"))
-        self.capabilities = replace(self._declared, options={**self._declared.options, **offered})
+        is_older = self._declared is CAPABILITIES and _release(self.version) < ACTIONS_SINCE
+        declared = WITHOUT_ACTIONS if is_older else self._declared
+        self.capabilities = replace(declared, options={**declared.options, **offered})
 
     def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
         dialect = self.dialect(options)
@@ -68,11 +70,15 @@ class EventedMastraAdapter(MastraAdapter):
         self.name = "mastra-evented"
 
 
+def _release(version: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", version)[:2]))
+
+
 def _find_node() -> str:
     node = shutil.which("node")
     if not node:
         raise UsageError(f"Mastra needs Node 22.13 or later, and there is no `node` on the PATH. {_GET_NODE}")
     version = subprocess.run([node, "--version"], capture_output=True, text=True, check=False).stdout.strip()
-    if tuple(map(int, re.findall(r"\d+", version)[:2])) < _OLDEST_NODE:
+    if _release(version) < _OLDEST_NODE:
         raise UsageError(f"Mastra needs Node 22.13 or later, but {node} is {version or 'broken'}. {_GET_NODE}")
     return node

@@ -7,6 +7,9 @@ from loopcheck_strategies.capabilities import Capabilities
 
 _DOCS: Final = "https://mastra.ai"
 
+_ACTIONS: Final = frozenset({"overlap-same", "overlap-sibling", "amend"})
+_STORES_RUNNING: Final = {"extra": ("none", "transformed-input", "resource-id", "retried")}
+
 CAPABILITIES: Final = Capabilities(
     features=frozenset(
         {
@@ -16,6 +19,7 @@ CAPABILITIES: Final = Capabilities(
             *("null", "mixed-items", "retyping"),
             *("by-id", "bare", "cold", "second-run"),
             *("partial-record", "counters", "views"),
+            *_ACTIONS,
         }
     ),
     # foreach has no break.
@@ -43,6 +47,11 @@ CAPABILITIES: Final = Capabilities(
         "carrier": ("json", "json", "json", "dates"),
         "views": (False, False, False, True),
     },
+    only_with={
+        "overlap-same": _STORES_RUNNING,
+        "overlap-sibling": _STORES_RUNNING,
+        "amend": {"variables": ("request-context",)},
+    },
     recorded=frozenset({"task"}),
     intended={
         "A suspended step restarts from its top.": f"{_DOCS}/docs/workflows/suspend-and-resume",
@@ -54,14 +63,24 @@ CAPABILITIES: Final = Capabilities(
         "An answer without forEachIndex goes to every suspended iteration.": (
             f"{_DOCS}/reference/workflows/run-methods/resume"
         ),
+        "Overlapping resumes are not kept apart if shouldPersistSnapshot skips the running status.": (
+            f"{_DOCS}/reference/workflows/run-methods/resume"
+        ),
+        "timeTravel names a step, not a pause or a pass of a loop, so it neither forks a save nor continues a run.": (
+            f"{_DOCS}/docs/workflows/time-travel"
+        ),
     },
     notes=("Mastra gives steps no loop index, so indexes ride in step inputs.",),
 )
 
+WITHOUT_ACTIONS: Final = replace(CAPABILITIES, features=CAPABILITIES.features - _ACTIONS, only_with={})
+ACTIONS_SINCE: Final = (1, 85)
+"""The oldest release whose docs are known to promise the actions."""
+
 # On the evented engine, only a stream carries what steps write, and steps do not share a request context object.
 # It also passes results on through its snapshots, so it cannot run with fewer.
 EVENTED_CAPABILITIES: Final = replace(
-    CAPABILITIES,
-    features=CAPABILITIES.features - {"reply"},
+    WITHOUT_ACTIONS,
+    features=WITHOUT_ACTIONS.features - {"reply"},
     options={name: values for name, values in CAPABILITIES.options.items() if name not in ("variables", "extra")},
 )

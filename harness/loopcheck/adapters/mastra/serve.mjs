@@ -77,6 +77,8 @@ const handlers = {
   },
   start: ({ run }) => guarded("outcome", () => session.start(run)),
   resume: ({ run, answers }) => guarded("outcome", () => session.resume(run, answers[0])),
+  overlap: ({ run, first, second }) => guarded("overlapped", () => session.overlap(run, first[0], second[0])),
+  amend: ({ run, variable, value }) => guarded("outcome", () => session.amend(run, variable, value)),
   save: () => guarded("saved", async () => ({ text: await session.save() })),
   record: ({ run }) => guarded("record", () => session.record(run)),
   views: ({ run }) => guarded("views", async () => ({ views: await session.views(run) })),

@@ -8,6 +8,8 @@ export class MastraSession {
   #paths = {};
   /** For each run, the first resumed step's input that was not the one that it suspended with. */
   #changedInputs = {};
+  /** For each run, the request context that its next answer brings. */
+  #amendments = {};
   #current;
 
   constructor(lib, options, variables, task) {
@@ -26,9 +28,10 @@ export class MastraSession {
 
   async open(saved) {
     this.store = await this.storage.getStore("workflows");
-    const { snapshots = [], tables = {}, paths = {}, changedInputs = {} } = JSON.parse(saved ?? "{}");
+    const { snapshots = [], tables = {}, paths = {}, changedInputs = {}, amendments = {} } = JSON.parse(saved ?? "{}");
     this.#paths = paths;
     this.#changedInputs = changedInputs;
+    this.#amendments = amendments;
     for (const snapshot of snapshots) await this.store.persistWorkflowSnapshot(snapshot);
     for (const [name, rows] of Object.entries(tables)) {
       for (const [key, row] of rows) this.store.db[name].set(key, withDates(row));
@@ -42,7 +45,7 @@ export class MastraSession {
     const rows = headers?.size
       ? { tables: { workflowRunHeaders: [...headers], workflowRunEntries: [...entries], workflows: [...workflows] } }
       : { snapshots: (await this.store.listWorkflowRuns({})).runs.map(({ createdAt, updatedAt, ...row }) => row) };
-    return JSON.stringify({ ...rows, paths: this.#paths, changedInputs: this.#changedInputs });
+    return JSON.stringify({ ...rows, paths: this.#paths, changedInputs: this.#changedInputs, amendments: this.#amendments });
   }
 
   async start(runId) {
@@ -59,12 +62,36 @@ export class MastraSession {
    * An ask's id is the JSON of its label, or of its name, the top-level step that it is under and any `forEachIndex`.
    * A path would not do: it is opaque, so it may change while the ask is open. Without an id, the answer goes bare.
    */
-  async resume(runId, { id, value }) {
+  async resume(runId, answer) {
+    const outcome = await this.#answer(await this.#run(runId), answer, this.options.api);
+    delete this.#amendments[runId];
+    return outcome;
+  }
+
+  /** Both calls start together, so both find the run suspended, and only Mastra's claim keeps them apart. */
+  async overlap(runId, ...answers) {
     const run = await this.#run(runId);
+    const [first, second] = await Promise.all(answers.map((answer) => this.#answer(run, answer, "await").catch(refusal)));
+    delete this.#amendments[runId];
+    return { first, second, after: await this.#standing(run) };
+  }
+
+  async amend(runId, variable, value) {
+    this.#amendments[runId] = { ...this.#amendments[runId], [variable]: value };
+    return this.#standing(await this.#run(runId));
+  }
+
+  async #standing(run) {
+    return this.#outcome(run, await this.workflow.getWorkflowRunById(run.runId), [], true);
+  }
+
+  async #answer(run, { id, value }, api) {
+    const { runId } = run;
     const { ask, under, ...address } = JSON.parse(id ?? "{}");
     const path = under && { step: this.#paths[runId].find(([first]) => first === under) };
     const input = { ...path, ...address, resumeData: value };
-    const streams = this.options.api === "stream" && !input.label; // resumeStream takes no label.
+    if (this.#amendments[runId]) input.requestContext = new this.lib.RequestContext(Object.entries(this.#amendments[runId]));
+    const streams = api === "stream" && !input.label; // resumeStream takes no label.
     return streams ? this.#streamed(run, run.resumeStream(input)) : this.#awaited(run, "resume", input);
   }
 
@@ -117,7 +144,7 @@ export class MastraSession {
     return this.#outcome(run, result, chunks);
   }
 
-  async #outcome(run, result, chunks) {
+  async #outcome(run, result, chunks, stored = this.options.uses_state_reader) {
     const replies = chunks.map(replyIn).filter(Boolean);
     const changed = this.#changedInputs[run.runId];
     // A transform that is repeated would cut short most cases that have one, so those first go on to their end.
@@ -128,13 +155,13 @@ export class MastraSession {
     if (result.status !== "suspended") {
       return { status: "failed", replies, error: String(result.error?.message ?? result.error ?? result.status) };
     }
-    const suspended = await this.#suspendedSteps(run, result);
+    const suspended = await this.#suspendedSteps(run, result, stored);
     this.#paths[run.runId] = suspended.map(({ path }) => path);
     return { status: "paused", replies, pending: suspended.flatMap(({ path, step }) => this.#asksAt(path, step)) };
   }
 
-  async #suspendedSteps(run, result) {
-    if (this.options.uses_state_reader) {
+  async #suspendedSteps(run, result, stored) {
+    if (stored) {
       const state = await this.workflow.getWorkflowRunById(run.runId);
       return this.lib.engine("default").createWorkflowStateReader(state).getSuspendedSteps();
     }
@@ -160,6 +187,11 @@ export class MastraSession {
       return listed({ ask: label, under: path[0], forEachIndex });
     });
   }
+}
+
+function refusal(error) {
+  if (!["WORKFLOW_RESUME_ALREADY_CLAIMED", "WORKFLOW_RUN_NOT_SUSPENDED"].includes(error.id)) throw error;
+  return { status: "refused", error: error.message };
 }
 
 function keysByStatus({ steps }) {
