@@ -13,7 +13,7 @@ import pytest
 import loopcheck
 from loopcheck.adapters.graphon import GraphonAdapter
 from loopcheck.reporting.export import export_examined
-from loopcheck_strategies.actions import move
+from loopcheck_strategies.actions import AmendVariable, move
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import (
     Ask,
@@ -108,6 +108,14 @@ CONFORMING = {
         moves=COLD,
     ),
     "a failure ends the run": case_of(each(["a"], Ask("ask1")), Fail("fail1"), Reply("reply1")),
+    "an empty option": case_of(Ask("ask1", ("", "yes")), Task("task1", (out("ask1"),)), answers={"ask1": ("",)}),
+    "an amendment reaches the loop, and a later write of another type": case_of(
+        Repeat("repeat1", 2, (Ask("ask1"), Task("task1", (var(),)), Set("set1", "var1", Const([2])))),
+        Task("task2", (var(),)),
+        variables={"var1": [1]},
+        moves=((AmendVariable("ask1", "var1", ["amended"]), *move(cold=True)),),
+        options={"variables": "conversation"},
+    ),
     "two runs": case_of(each(["a", "b"], Ask("ask1"), Task("task1", (out("ask1"),))), moves=COLD, second_run=True),
 }
 

@@ -10,7 +10,7 @@ import pytest
 from agent_cases import busy_agent
 
 import loopcheck
-from loopcheck import Case
+from loopcheck import Case, Profile
 from loopcheck.adapters.mastra import EventedMastraAdapter, MastraAdapter
 from loopcheck.adapters.mastra.compiler import compile_workflow
 from loopcheck.adapters.mastra.javascript import literal
@@ -19,11 +19,11 @@ from loopcheck.contract.conversation import Place
 from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.execution.runner import Subject
 from loopcheck.reporting.export import export_examined, reproduction_of
-from loopcheck_strategies.actions import move
-from loopcheck_strategies.capabilities import AGENT_FEATURES
+from loopcheck_strategies.actions import AmendVariable, OverlapAnswers, move
+from loopcheck_strategies.capabilities import ACTION_FEATURES, AGENT_FEATURES
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Grammar
-from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Reply, Task, Workflow
+from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Parallel, Ref, Reply, Task, Workflow
 
 pytestmark = pytest.mark.engines
 
@@ -80,7 +80,10 @@ def test_without_pauses_mastra_agrees_with_the_oracle(mastra):
 def test_sequential_workflows_pass_with_pauses(mastra, monkeypatch):
     # The other extras meet current findings.
     options = {**mastra.capabilities.options, "extra": ("none", "fewer-snapshots")}
-    monkeypatch.setattr(mastra, "capabilities", without_agents(replace(mastra.capabilities, options=options)))
+    only_with = {"amend": mastra.capabilities.only_with["amend"]}
+    only_with |= {overlap: {"extra": ("none",)} for overlap in ("overlap-same", "overlap-sibling")}
+    narrowed = replace(mastra.capabilities, options=options, only_with=only_with)
+    monkeypatch.setattr(mastra, "capabilities", without_agents(narrowed))
     report = loopcheck.run(mastra, cases=50, strategy="sequential")
     assert (report.verdict, report.findings) == ("pass", [])
 
@@ -109,6 +112,23 @@ def test_an_agent_conforms_and_so_does_its_script(mastra, tmp_path):
     assert verdicts([export_examined(one, mastra).text for one in examinations], tmp_path) == [PASSES, PASSES]
 
 
+@pytest.mark.parametrize("second", ["same", "sibling"])
+def test_one_of_two_overlapping_answers_is_refused(mastra, second):
+    fork = Parallel("parallel1", ((Ask("ask1"), Task("task1")), (Ask("ask2"), Task("task2"))))
+    script = Script(moves=((OverlapAnswers(second), *move()),))
+    examination = loopcheck.examine(Case(Workflow((fork,)), script), mastra)
+    assert examination.violations == []
+    assert [rival.outcome.status for rival in examination.evidence.history.turns[1].rivals] == ["paused", "refused"]
+
+
+def test_an_amendment_outlasts_a_restore_and_the_next_pause(mastra):
+    workflow = Workflow((Ask("ask1"), Ask("ask2"), Task("task1", (Ref("variable", "var1"),))), {"var1": 0})
+    moves = ((AmendVariable("ask1", "var1", 77), *move(cold=True)),)
+    script = Script(moves=moves, options={"variables": "request-context"})
+    examination = loopcheck.examine(Case(workflow, script), mastra)
+    assert (examination.violations, examination.evidence.history.turns[-1].tasks[0].saw) == ([], [77])
+
+
 def test_generic_search_finds_the_answer_that_reaches_every_item(mastra):
     examiner, grammar = Examiner(Subject(mastra)), Grammar(mastra.capabilities)
     examinations = (examiner.examine(grammar.generate(0, number)) for number in range(1000))
@@ -118,7 +138,7 @@ def test_generic_search_finds_the_answer_that_reaches_every_item(mastra):
 @pytest.mark.parametrize(("engine", "cases"), [("mastra", 20), ("evented", 10)])
 def test_a_script_agrees_with_the_harness(request, engine, cases, tmp_path):
     adapter = request.getfixturevalue(engine)
-    examiner, grammar = Examiner(Subject(adapter)), Grammar(adapter.capabilities)
+    examiner, grammar = Examiner(Subject(adapter)), Grammar(adapter.capabilities, Profile(never=ACTION_FEATURES))
     examinations = [examiner.examine(grammar.generate(7, number)) for number in range(cases)]
     due = [FAILS if examination.violations else PASSES for examination in examinations]
     assert set(due) == {PASSES, FAILS}

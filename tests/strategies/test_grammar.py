@@ -102,3 +102,12 @@ def test_the_strategy_composes_with_others():
 def test_an_unknown_feature_is_refused():
     with pytest.raises(ValueError, match=r"features: 'paralel' is not valid\. Input should be"):
         Capabilities(frozenset({"bare", "paralel"}))
+
+
+def test_an_action_comes_only_with_its_options():
+    features = frozenset({"by-id", "cold", "crash"})
+    capabilities = Capabilities(features, options={"disk": (False, True)}, only_with={"crash": {"disk": (True,)}})
+    grammar = Grammar(capabilities, Profile(always=frozenset({"crash"})))
+    scripts = [grammar.generate(0, number).case.script for number in range(24)]
+    crashing = [script for script in scripts if any(action.kind == "crash" for action in script.actions)]
+    assert {script.options["disk"] for script in crashing} == {True}
