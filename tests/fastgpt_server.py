@@ -31,7 +31,7 @@ class Response(NamedTuple):
 
 @contextmanager
 def serving(respond):
-    """Serve `respond(request) -> response` on a free loopback port, and give its address."""
+    """Serve `respond(request) -> response` on a free loopback port, and give its address. None hangs up."""
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
@@ -41,6 +41,9 @@ def serving(respond):
             content, url = self.rfile.read(int(self.headers.get("content-length", 0))), urlsplit(self.path)
             body = json.loads(content) if content else None
             response = respond(Request(self.command, url.path, dict(parse_qsl(url.query)), dict(self.headers), body))
+            if response is None:
+                self.close_connection = True
+                return
             content = response.text.encode()
             self.send_response(response.status)
             for name, value in {**response.headers, "content-length": len(content)}.items():
@@ -65,6 +68,7 @@ class Deployment:
     def __init__(self, *faults):
         self.apps, self.chats, self.requests = set(), {}, []
         self._faults = faults
+        self._reply_ids = {}
         self._numbers = count(1)
 
     def __call__(self, request):
@@ -95,6 +99,8 @@ class Deployment:
         return _data(None)
 
     def _stored_detail(self, query):
+        if query["dataId"] != self._reply_ids[query["chatId"]]:
+            return _data([])
         engine, saved = self.chats[query["chatId"]]
         return _data([_nested_row(entry) for entry in engine.restore(saved).detail()])
 
@@ -103,8 +109,10 @@ class Deployment:
             return Response(500, {}, _event("error", {"code": 502000, "statusText": "appUnExist"}))
         engine, saved = self.chats.get(body["chatId"]) or (Engine(load(body), seams=with_faults(*self._faults)), None)
         chat = engine.restore(saved) if saved else engine.chat()
-        if saved and not chat.pending:
-            return Response(500, {}, _event("error", {"message": "Chat dataId already exists"}))
+        if not (saved and engine.seams.chat.find_pause(json.loads(saved))):
+            if self._reply_ids.get(body["chatId"]) == (reply_id := body["responseChatItemId"]):
+                return Response(500, {}, _event("error", {"message": f"Chat dataId already exists: {reply_id}"}))
+            self._reply_ids[body["chatId"]] = reply_id
         turn = chat.send(body["messages"][0]["content"], body["variables"])
         self.chats[body["chatId"]] = engine, chat.save()
         return Response(200, {"content-type": "text/event-stream;charset=utf-8"}, "".join(_stream(turn)))

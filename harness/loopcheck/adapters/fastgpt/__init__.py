@@ -5,8 +5,10 @@ import threading
 from collections.abc import Sequence
 
 from loopcheck.adapters.fastgpt.client import Client
+from loopcheck.adapters.fastgpt.conversation import Conversation
 from loopcheck.adapters.fastgpt.detail import read_detail
 from loopcheck.adapters.fastgpt.host import HostApp
+from loopcheck.adapters.fastgpt.retries import Patience
 from loopcheck.adapters.fastgpt.stream import Reply
 from loopcheck.adapters.fastgpt_format import capabilities
 from loopcheck.adapters.fastgpt_format.editor import importable
@@ -71,10 +73,10 @@ class _FastGPTSession(Session):
         self._compiled = RecipeCompiler(workflow, back_edges=capabilities.wants_back_edges(options)).compile()
         self._document = importable(self._compiled.document)
         self._tasks = {step.id: step for step in workflow.steps() if isinstance(step, Task)}
-        self._chats: dict[str, str] = {}
+        self._runs: dict[str, Conversation] = {}
 
     def start(self, run: str) -> Outcome:
-        self._chats[run] = self._host.new_chat(self._probe.wait)
+        self._runs[run] = Conversation(self._host, self._document, Patience(self._probe.wait, self._probe.grant))
         # Any other text would be sent to the deployment's title model.
         return self._say(run, "")
 
@@ -83,13 +85,14 @@ class _FastGPTSession(Session):
         return self._say(run, message(answer.value, select=answer.step in self._compiled.selects))
 
     def record(self, run: str) -> Record:
-        return read_detail(self._host.detail(self._chats[run], self._probe.wait), self._compiled.attempts)
+        return read_detail(self._runs[run].detail(), self._compiled.attempts)
 
     def close(self) -> None:
-        self._host.end_chats(list(self._chats.values()))
+        for conversation in self._runs.values():
+            conversation.end()
 
     def _say(self, run: str, text: str) -> Outcome:
-        reply = self._host.say(self._chats[run], self._document, text, self._probe.wait)
+        reply = self._runs[run].say(text)
         for row in reply.rows:
             if task := self._tasks.get(row["nodeId"]):
                 self._report(task, row)

@@ -1,23 +1,20 @@
 """The app and the chats that loopcheck creates on a deployment, and their removal."""
 
 import atexit
-import logging
 import threading
-import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from typing import Final
 
-from loopcheck.adapters.fastgpt.client import Client, Wait
+from loopcheck.adapters.fastgpt.client import Client
+from loopcheck.adapters.fastgpt.retries import Patience, Trouble, log
 from loopcheck.adapters.fastgpt.stream import Reply, read_reply
 from loopcheck.adapters.fastgpt_format.nodes import Document
-from loopcheck.errors import UsageError
+from loopcheck.errors import EngineCrash, UsageError
 
 APP_NAME: Final = "loopcheck"
 _EMPTY_APP: Final[Document] = {"name": APP_NAME, "type": "advanced", "modules": [], "edges": [], "chatConfig": {}}
 _CHATS_PER_DELETION: Final = 100
-
-_log = logging.getLogger("loopcheck.fastgpt")
 
 
 class HostApp:
@@ -33,32 +30,35 @@ class HostApp:
         self._removed = False
         atexit.register(self.remove)
 
-    def new_chat(self, wait: Wait) -> str:
+    def new_chat(self, patience: Patience) -> str:
         with self._lock:
             ended = self._ended if len(self._ended) >= _CHATS_PER_DELETION else []
             if ended:
                 self._ended = []
-        self._delete_chats(ended, wait)
+        self._delete_chats(ended, patience)
         chat = f"loopcheck-{uuid.uuid4().hex[:14]}"
         self._chats.add(chat)
         return chat
 
-    def say(self, chat: str, workflow: Document, message: str, wait: Wait) -> Reply:
+    def say(self, chat: str, reply_id: str, workflow: Document, message: str, patience: Patience) -> Reply:
         body = {
-            "appId": self._app_id(),
+            "appId": self._app_id(patience),
             "appName": APP_NAME,
             "chatId": chat,
-            "responseChatItemId": _reply_id(chat),
+            "responseChatItemId": reply_id,
             "messages": [{"role": "user", "content": message}],
             "variables": {},
             **workflow,
         }
-        return read_reply(self._client.stream("/api/core/chat/chatTest", body, wait))
+        return read_reply(self._client.stream("/api/core/chat/chatTest", body, patience))
 
-    def detail(self, chat: str, wait: Wait) -> list[Document]:
-        """The stored detail tree."""
-        query = {"appId": self._app_id(), "chatId": chat, "dataId": _reply_id(chat)}
-        return self._client.data("GET", "/api/core/chat/record/getResData", query=query, wait=wait) or []
+    def detail(self, chat: str, reply_id: str, patience: Patience) -> list[Document]:
+        """The stored detail tree, which has at least the row of the start node."""
+        query = {"appId": self._app_id(patience), "chatId": chat, "dataId": reply_id}
+        rows: list[Document] = self._client.data("GET", "/api/core/chat/record/getResData", patience, query=query)
+        if not rows:
+            raise EngineCrash("NoDetail: the stored detail tree is empty")
+        return rows
 
     def end_chats(self, chats: list[str]) -> None:
         with self._lock:
@@ -69,37 +69,41 @@ class HostApp:
         with self._creating:
             self._removed = True
         if app := self._app:
-            self._delete_chats(sorted(self._chats))
+            self._delete_chats(sorted(self._chats), Patience())
             try:
-                self._client.data("DELETE", "/api/core/app/del", query={"appId": app})
+                self._client.data("DELETE", "/api/core/app/del", Patience(), query={"appId": app})
             except UsageError as error:
-                _log.warning("Delete the FastGPT app %r (id %r) by hand: %s", APP_NAME, app, error)
+                log.warning("Delete the FastGPT app %r (id %r) by hand: %s", APP_NAME, app, error)
         atexit.unregister(self.remove)
 
-    def _app_id(self) -> str:
+    def _app_id(self, patience: Patience) -> str:
         if not self._app:
             # In a thread of its own, so that Ctrl-C or a timeout cannot lose the id of an app that exists.
             with ThreadPoolExecutor(1) as executor:
-                executor.submit(self._create).result()
+                executor.submit(self._create, patience).result()
         return self._app
 
-    def _create(self) -> None:
+    def _create(self, patience: Patience) -> None:
         with self._creating:
-            if not (self._app or self._removed):
-                self._app = self._client.data("POST", "/api/core/app/create", body=_EMPTY_APP)
+            if self._app or self._removed:
+                return
+            try:
+                self._app = self._client.data(
+                    "POST", "/api/core/app/create", patience, body=_EMPTY_APP, idempotent=False
+                )
+            except Trouble:
+                log.warning(
+                    "FastGPT may have made an app %r without saying so. Delete it by hand afterwards.", APP_NAME
+                )
+                raise
 
-    def _delete_chats(self, chats: list[str], wait: Wait = time.sleep) -> None:
+    def _delete_chats(self, chats: list[str], patience: Patience) -> None:
         if not chats:
             return
-        body = {"appId": self._app_id(), "chatIds": chats}
+        body = {"appId": self._app_id(patience), "chatIds": chats}
         try:
-            self._client.data("POST", "/api/core/chat/history/batchDelete", body=body, wait=wait)
+            self._client.data("POST", "/api/core/chat/history/batchDelete", patience, body=body)
         except UsageError as error:
-            _log.warning("Could not delete %d FastGPT chats: %s", len(chats), error)
+            log.warning("Could not delete %d FastGPT chats: %s", len(chats), error)
         else:
             self._chats.difference_update(chats)
-
-
-def _reply_id(chat: str) -> str:
-    """Constant within a chat, so that FastGPT refuses an answer that would start a second run."""
-    return chat + "-r"

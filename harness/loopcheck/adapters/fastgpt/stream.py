@@ -1,16 +1,17 @@
 """Reads the event stream with which FastGPT answers one chat message."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Final
+
+import httpx
+from httpx_sse import EventSource
 
 from loopcheck.adapters.fastgpt_format.nodes import Document
 from loopcheck.errors import EngineCrash
 
 _DONE: Final = "[DONE]"
-_EVENT: Final = re.compile(r"^event: ?(\w+)\r?\ndata: ?(.*?)\r?$", re.MULTILINE)
 
 
 @dataclass(slots=True)
@@ -23,7 +24,9 @@ class Reply:
 
 
 def events(text: str) -> Iterator[tuple[str, str]]:
-    return ((match[1], match[2]) for match in _EVENT.finditer(text))
+    """FastGPT sends an early error as an event with no content type, so the text gets one here."""
+    stream = httpx.Response(httpx.codes.OK, headers={"content-type": "text/event-stream"}, text=text)
+    return ((event.event, event.data) for event in EventSource(stream).iter_sse())
 
 
 def read_reply(text: str) -> Reply:
