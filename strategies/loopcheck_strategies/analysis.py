@@ -57,6 +57,14 @@ def has_own_stop(container: Step) -> bool:
     return any(any(own_stops(block)) for block in container.blocks)
 
 
+def may_skip_result(loop: Step) -> bool:
+    """Whether the loop's last result names a task in an arm of one of its own `if`s, and so can be missing."""
+    if not isinstance(loop, ForEach) or loop.result is None or loop.collect:
+        return False
+    arms = (step.then + step.otherwise for step in loop.body if isinstance(step, If))
+    return any(isinstance(step, Task) and loop.result == ("output", step.id) for arm in arms for step in arm)
+
+
 def visible_outputs(block: Block) -> Iterator[Ref]:
     """The outputs that the steps after the block may read. A call's is listed even if it has no result."""
     for step in block:

@@ -30,6 +30,7 @@ WorkflowFeature: TypeAlias = Literal[
     "repeat-index",
     "collect",
     "last-result",
+    "skipped-result",
     "call-result",
     "dynamic-items",
     "empty-loop",

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias, assert_never
 
+from loopcheck_strategies.analysis import may_skip_result
 from loopcheck_strategies.case import Case, InvalidCase
-from loopcheck_strategies.values import Json, is_number, json_type, show
+from loopcheck_strategies.values import MISSING, Json, is_number, json_type, show
 from loopcheck_strategies.workflow import (
     Ask,
     Attempt,
@@ -131,7 +132,11 @@ class _Walker:
                     assert_never(step)
 
     def value(self, value: Value) -> Json:
-        return value.value if isinstance(value, Const) else self.values[value]
+        if isinstance(value, Const):
+            return value.value
+        if self.values[value] is MISSING:
+            raise InvalidCase(f"the {value.source} of {value.name} is missing, so only a task or a set may read it")
+        return self.values[value]
 
     def holds(self, step: Step, condition: Condition) -> bool:
         value = self.values[condition.ref]
@@ -165,7 +170,7 @@ class _Walker:
         self.expected.effects.append((step, self.path))
 
     def set(self, step: Set) -> None:
-        value = self.value(step.value)
+        value = step.value.value if isinstance(step.value, Const) else self.values[step.value]
         old = self.values["variable", step.variable]
         if step.add:
             if not (is_number(old) and is_number(value)):
@@ -224,7 +229,12 @@ class _Walker:
         ends: list[int] = []
         results: list[Json] = []
         self.expected.lists += (items, results) if step.collect else (items,)
+        may_skip = may_skip_result(step)
+        if may_skip and ("output", step.id) in self.values:
+            raise InvalidCase(f"{step.id} may skip its result, so it must not run twice")
         for index, item in enumerate(items):
+            if may_skip and step.result:
+                self.values[step.result] = MISSING
             self.values["item", step.id], self.values["index", step.id] = item, index
             if step.concurrent:
                 self.lane, self.after = (*lane, item), fork
@@ -232,7 +242,7 @@ class _Walker:
             if step.concurrent:
                 ends += self.after
             if step.result:
-                results.append(self.values[step.result])
+                results.append(self.values[step.result] if may_skip else self.value(step.result))
             if stopped:
                 break
         if ends:
@@ -249,7 +259,7 @@ class _Walker:
             if self.nested(step.id, index, step.body) or (step.until and self.holds(step, step.until)):
                 break
         if step.result:
-            self.values["output", step.id] = self.values[step.result]
+            self.values["output", step.id] = self.value(step.result)
 
     def call(self, step: Call) -> None:
         called = self.case.workflow.called_by(step)
@@ -260,7 +270,7 @@ class _Walker:
         try:
             self.nested(step.id, 0, called.body)
             if called.result:
-                outer["output", step.id] = self.values[called.result]
+                outer["output", step.id] = self.value(called.result)
         finally:
             self.values, self.lane = outer, lane
 

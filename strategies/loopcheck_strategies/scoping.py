@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeAlias, assert_never
 
+from loopcheck_strategies.analysis import may_skip_result
 from loopcheck_strategies.workflow import (
     Ask,
     Attempt,
@@ -122,7 +123,7 @@ class _Mender:
         body = self.body(step.id, step.body, inner, may_stop=isinstance(step, Repeat) or not step.concurrent)
         if not body:
             return ()
-        result = self.ref(step.id, step.result, inner)
+        result = step.result if may_skip_result(replace(step, body=body)) else self.ref(step.id, step.result, inner)
         if isinstance(step, Repeat):
             until = step.until if step.until and self.ref(step.id, step.until.ref, inner) else None
             step = replace(step, body=body, result=result, until=until)

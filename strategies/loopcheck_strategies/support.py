@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
-from loopcheck_strategies.analysis import has_own_stop
+from loopcheck_strategies.analysis import has_own_stop, may_skip_result
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.oracle import Expected
@@ -50,6 +50,7 @@ def features_of(step: Step) -> tuple[Feature, ...]:
                 "concurrent": step.concurrent,
                 "collect": step.collect,
                 "last-result": bool(step.result) and not step.collect,
+                "skipped-result": may_skip_result(step),
                 "dynamic-items": isinstance(step.items, Ref),
             }
             return tuple(feature for feature, is_used in used.items() if is_used)

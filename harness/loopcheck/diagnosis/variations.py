@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from loopcheck_strategies.actions import RestoreEngine
+from loopcheck_strategies.analysis import may_skip_result
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.edits import rewrite
 from loopcheck_strategies.grammar import Drawn
@@ -84,7 +85,8 @@ def witnessed(case: Case) -> Case | None:
 
     def watch(step: Step) -> Block:
         if isinstance(step, ForEach):
-            return (*witness(step.items), replace(step, body=step.body + witness(step.result)))
+            result = None if may_skip_result(step) else step.result
+            return (*witness(step.items), replace(step, body=step.body + witness(result)))
         if isinstance(step, Repeat):
             return (replace(step, body=step.body + witness(*step.refs)),)
         if isinstance(step, Reply | Set) and not step.refs:

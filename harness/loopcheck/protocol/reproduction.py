@@ -8,10 +8,11 @@ from loopcheck.contract.conversation import Action, Begin
 from loopcheck.contract.messages import Record
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.contract.requests import Delivery, Request
+from loopcheck.errors import UsageError
 from loopcheck_strategies.actions import AnswerAsk, SendStray, Stray
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.oracle import Expected, Lane, Occurrence, Path
-from loopcheck_strategies.values import Json
+from loopcheck_strategies.values import MISSING, Json
 from loopcheck_strategies.workflow import Workflow
 
 
@@ -69,6 +70,8 @@ LATER_FIELDS: Final = frozenset({"conversation", "claim", "sentence"})
 
 
 def flatten(whole: Reproduction) -> FlatReproduction:
+    if any(value is MISSING for run in whole.expected for one in run.occurrences for value in one.saw):
+        raise UsageError("the protocol's export cannot say that a task should see a missing value")
     expected = [
         FlatExpected(
             run.status,
@@ -92,7 +95,11 @@ def unflatten(flat: FlatReproduction) -> Reproduction:
 
 
 def _other_fields(reproduction: Reproduction | FlatReproduction) -> dict[str, Any]:
-    return {one.name: getattr(reproduction, one.name) for one in fields(reproduction) if one.name not in ("requests", "expected")}
+    return {
+        one.name: getattr(reproduction, one.name)
+        for one in fields(reproduction)
+        if one.name not in ("requests", "expected")
+    }
 
 
 def _request(flat: FlatRequest) -> Request:

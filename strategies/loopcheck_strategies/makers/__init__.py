@@ -3,7 +3,7 @@
 from typing import Final
 
 from loopcheck_strategies.builder import StepMaker
-from loopcheck_strategies.makers import containers, leaves
+from loopcheck_strategies.makers import containers, leaves, missing
 
 TASK: Final = StepMaker(leaves.task, weight=4)
 """Always first: it fills in wherever another maker does not fit."""
@@ -18,6 +18,7 @@ BUILT_IN: Final = (
     StepMaker(containers.interview, 2, frozenset({"interview", "ask"}), min_room=3),
     StepMaker(containers.branch, 3, frozenset({"if"}), min_room=2),
     StepMaker(containers.loop, 2, min_room=2),
+    StepMaker(missing.skipped_result, 3, frozenset({"skipped-result", "last-result", "if", "index"}), min_room=5),
     StepMaker(containers.parallel, 3, frozenset({"parallel"}), min_room=3),
     StepMaker(containers.call, 5, frozenset({"call"}), min_room=2),
     StepMaker(containers.attempt, 5, frozenset({"attempt"}), min_room=2),

@@ -10,7 +10,7 @@ FEATURES: Final[frozenset[Feature]] = frozenset(
     {
         *("reply", "set", "add", "select", "if", "repeat", "stop", "concurrent", "parallel"),
         *("fail", "caught-fail", "attempt"),
-        *("index", "repeat-index", "collect", "last-result", "dynamic-items", "empty-loop"),
+        *("index", "repeat-index", "collect", "last-result", "skipped-result", "dynamic-items", "empty-loop"),
         *("null", "mixed-items", "retyping"),
         *("bare", "second-run", "record"),
     }

@@ -11,6 +11,7 @@ from loopcheck.adapters.fastgpt_format.recipe import RecipeCompiler
 from loopcheck.contract.adapter import Export
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck_strategies.oracle import Expected, Occurrence
+from loopcheck_strategies.values import MISSING
 
 
 def export_workflow(reproduction: Reproduction) -> Export:
@@ -54,5 +55,11 @@ def _right_result(expected: Expected) -> Document:
     return {
         "status": expected.status,
         "replies": expected.replies,
-        "tasks": [{"node": done.step.id, "reads": done.saw} for done in tasks],
+        "tasks": [_reads(done) for done in tasks],
     }
+
+
+def _reads(task: Occurrence) -> Document:
+    missing = [slot for slot, value in enumerate(task.saw) if value is MISSING]
+    reads = [None if value is MISSING else value for value in task.saw]
+    return {"node": task.step.id, "reads": reads} | ({"missing": missing} if missing else {})

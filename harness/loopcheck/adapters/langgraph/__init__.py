@@ -19,7 +19,7 @@ from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
 CAPABILITIES = Capabilities(
-    features=ALL_FEATURES - {"partial-record", "seconds", "counters"},
+    features=ALL_FEATURES - {"skipped-result", "partial-record", "seconds", "counters"},
     options={
         "api": ("graph", "functional"),
         "mix": ("none", "asks-in-tasks", "both-apis"),
