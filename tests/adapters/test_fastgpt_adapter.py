@@ -12,6 +12,7 @@ import pytest
 import loopcheck
 from fastgpt_server import CHAT, TOKEN, Deployment, Response, serving
 from loopcheck.adapters.fastgpt import FastGPTAdapter, host
+from loopcheck.contract.probe import Probe
 from loopcheck.errors import UsageError
 from loopcheck_engine.faults import FASTGPT_DEFECTS
 from loopcheck_strategies.casefile import load_case
@@ -56,7 +57,7 @@ def test_a_correct_deployment_passes_and_is_left_clean(monkeypatch):
     assert (deployment.apps, deployment.chats) == (set(), {})
 
 
-@pytest.mark.parametrize("defect", ["F1", "F2", "F3", "F4", "F5", "F6", "F7"])
+@pytest.mark.parametrize("defect", ["F1", "F2", "F3", "F4", "F5", "F6", "F7", "F9", "F10"])
 def test_each_saved_finding_needs_its_defect(defect):
     case = load_case(ROOT / f"reports/findings/fastgpt-4.16/cases/{defect}.json")
     for faults, fails in ([], False), ([FASTGPT_DEFECTS[defect]], True), (["fastgpt-4.16"], True):
@@ -115,10 +116,12 @@ def test_neither_a_redirect_nor_a_proxy_variable_takes_the_token_elsewhere(monke
     assert other.requests == []
 
 
-def test_a_token_that_the_server_quotes_is_hidden():
+def test_a_token_that_the_server_quotes_is_hidden(monkeypatch, caplog):
+    monkeypatch.setattr(Probe, "wait", lambda *_: None)
     deployment = Deployment()
     message = refusal_from(on_chats(deployment, lambda _: Response(502, {}, f"bad header token: {TOKEN}")))
     assert message.endswith("status 502, 'bad header token: [token]'")
+    assert TOKEN not in caplog.text
     assert (deployment.apps, deployment.chats) == (set(), {})
 
 
@@ -140,7 +143,7 @@ def test_what_cannot_be_deleted_is_named(caplog):
     deployment = Deployment()
 
     def respond(request):
-        return Response(500, {}, '{"message": "no"}') if request.method == "DELETE" else deployment(request)
+        return Response(403, {}, '{"message": "no"}') if request.method == "DELETE" else deployment(request)
 
     with adapter_for(respond) as adapter:
         loopcheck.examine(CASE, adapter)

@@ -1,20 +1,27 @@
 """The HTTP adapter against what FastGPT's real handlers were recorded to send and accept."""
 
 import json
+from dataclasses import replace
 
 import pytest
 
+import loopcheck
 from fastgpt_server import CHAT, TOKEN, Deployment, Request, Response, serving
 from loopcheck.adapters.fastgpt import outcome_of
-from loopcheck.adapters.fastgpt.client import Client
+from loopcheck.adapters.fastgpt.client import Client, ReplyIdTaken
 from loopcheck.adapters.fastgpt.detail import read_detail
 from loopcheck.adapters.fastgpt.host import HostApp
+from loopcheck.adapters.fastgpt.retries import Patience
 from loopcheck.adapters.fastgpt.stream import read_reply
 from loopcheck.adapters.fastgpt_format import capabilities
 from loopcheck.adapters.fastgpt_format.editor import importable
 from loopcheck.adapters.fastgpt_format.recipe import RecipeCompiler, task_run
+from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.errors import EngineCrash, UsageError
+from loopcheck_engine import load
+from loopcheck_engine.audit import audit
 from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.casefile import load_case
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.values import MISSING, same
 from loopcheck_strategies.workflow import Task
@@ -28,7 +35,11 @@ CONVERSATIONS = [
     "plain-select-join",
     "task-values",
     "variables-over-pause",
+    "loop-output-stale",
+    "loop-output-stale-no-ask",
+    "missing-variable-becomes-null",
 ]
+CASES = sorted((ROOT / "tests/data/fastgpt-http/cases").glob("*.json"))
 
 
 def exchanges(name):
@@ -93,6 +104,75 @@ def test_the_loopback_server_answers_as_fastgpt_did(name):
         )
 
 
+@pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
+def test_the_model_gives_the_recorded_result_of_a_case(path):
+    case, recorded = load_case(path), turns(path.stem)
+    tasks = {step.id: step for step in case.workflow.steps() if step.kind == "task"}
+    replies, answers = [read_reply(turn["response"]["text"]) for turn in recorded], {}
+    for reply, following in zip(replies, recorded[1:], strict=False):
+        value = json.loads(following["request"]["body"]["messages"][0]["content"])["value"]
+        answers[reply.ask["node"]] = (*answers.get(reply.ask["node"], ()), value)
+    case = replace(case, script=replace(case.script, answers=answers))
+    history = loopcheck.examine(case, ReferenceAdapter(["fastgpt-4.16"])).evidence.history
+
+    for turn, reply in zip(history.turns, replies, strict=True):
+        ran = [task_run(tasks[row["nodeId"]], row["updateVarResult"]) for row in reply.rows if row["nodeId"] in tasks]
+        assert repr(turn.tasks) == repr(ran)
+        real = outcome_of(reply)
+        assert turn.outcome.status == real.status
+        assert [ask.step for ask in turn.outcome.pending] == [ask.step for ask in real.pending]
+    assert sorted(history.records[0].entries) == sorted(read_detail(stored_tree(path.stem), set()).entries)
+
+
+@pytest.mark.parametrize(
+    ("name", "findings"),
+    [
+        ("loop-output-stale", [(("F9",), "each1")]),
+        ("missing-variable-becomes-null", [(("F10",), "task3")]),
+        ("old-loop-reentered-replays-answer", [(("F5",), "each1")]),
+        ("parallel-loop-ask-wins", [(("F2",), "ask2")]),
+        ("loop-output-stale-no-ask", []),
+        ("join-waits-for-paused-loop", []),
+    ],
+)
+def test_audit_names_the_defect_of_a_recorded_workflow(name, findings):
+    program = load(turns(name)[0]["request"]["body"])
+    assert [(finding.defects, finding.node) for finding in audit(program).findings] == findings
+
+
+def test_the_rows_of_an_older_loop_are_left_out_of_the_count():
+    (total,) = read_detail(stored_tree("old-loop-rows-not-counted"), set()).totals
+    assert (total.rows_claimed, total.rows_held) == (3, 6)
+
+
+def test_of_two_older_loops_side_by_side_one_never_ends():
+    (turn,) = turns("parallel-old-loops-hang")
+    reply = read_reply(turn["response"]["text"] + "event: answer\ndata: [DONE]\n\n")
+    assert "[DONE]" not in turn["response"]["text"]
+    assert [row["nodeId"] for row in reply.rows[-3:]] == ["each1_end", "each2_end", "each1"]
+
+
+def test_the_recorded_refusal_of_a_restart_is_recognised():
+    with serving(lambda _: Response(**turns("patched-wrapper-not-recognised")[1]["response"])) as url:
+        client = Client(url, TOKEN)
+        with pytest.raises(ReplyIdTaken):
+            client.stream(CHAT, {}, Patience(pytest.fail))
+        client.disconnect()
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        lambda text: text.replace("\ndata:", "\nid: 7\nretry: 5\n: comment\ndata:"),
+        lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace("data: {", "data:{\ndata: "),
+    ],
+)
+def test_any_legal_spelling_of_a_stream_is_read(respell):
+    text = turns("plain-select-join")[0]["response"]["text"]
+    assert read_reply(respell(text)) == read_reply(text)
+
+
 def test_compiled_nodes_have_every_key_of_those_that_fastgpt_accepted():
     def key_sets(document):
         for node in document["nodes"]:
@@ -124,8 +204,8 @@ def test_the_requests_are_those_that_were_recorded():
     with serving(respond) as url:
         client = Client(url, TOKEN)
         host = HostApp(client)
-        chat = host.new_chat(pytest.fail)
-        reply = host.say(chat, {"nodes": [], "edges": [], "chatConfig": {}}, "", pytest.fail)
+        chat = host.new_chat(Patience(pytest.fail))
+        reply = host.say(chat, "reply", {"nodes": [], "edges": [], "chatConfig": {}}, "", Patience(pytest.fail))
         host.remove()
         client.disconnect()
     assert reply.texts == ["hi"]
@@ -153,7 +233,7 @@ def test_each_recorded_error_names_its_cause(number, cause):
     with serving(lambda _: Response(**exchanges("errors")[number]["response"])) as url:
         client = Client(url, TOKEN)
         with pytest.raises(UsageError, match=cause):
-            client.stream(CHAT, {}, lambda seconds: None)
+            client.stream(CHAT, {}, Patience(lambda seconds: None))
         client.disconnect()
 
 
@@ -161,7 +241,7 @@ def test_the_recorded_rate_limit_is_waited_out():
     replies, waits = [exchanges("errors")[8], turns("plain-select-join")[0]], []
     with serving(lambda _: Response(**replies.pop(0)["response"])) as url:
         client = Client(url, TOKEN)
-        assert read_reply(client.stream(CHAT, {}, waits.append)).ask
+        assert read_reply(client.stream(CHAT, {}, Patience(waits.append))).ask
         client.disconnect()
     assert waits == [46.5]
 
@@ -174,6 +254,6 @@ def test_the_recorded_rate_limit_is_waited_out():
         (lambda text: text.replace('"entryNodeIds"', '"other"'), "BadEvent: cannot read the interactive event"),
     ],
 )
-def test_a_damaged_stream_is_the_engines_crash(damage, error):
+def test_a_damaged_stream_is_noticed(damage, error):
     with pytest.raises(EngineCrash, match=error):
         read_reply(damage(turns("plain-select-join")[0]["response"]["text"]))

@@ -57,7 +57,7 @@ def test_the_engine_gives_the_uninterrupted_result(path, way):
 
 @pytest.mark.parametrize("cold", [False, True], ids=["warm", "cold"])
 @pytest.mark.parametrize("path", FAULTY + TRACES, ids=lambda path: path.stem)
-def test_all_eight_defects_together_replay_every_recording(path, cold):
+def test_all_defects_together_replay_every_recording(path, cold):
     trace = json.loads(path.read_bytes())
     turns, detail = replay(trace, cold, seams=with_faults("fastgpt-4.16"))
     assert exact(turns) == exact(recorded_turns(trace))

@@ -16,7 +16,7 @@ from .sides import ASPECTS, Effect, Message, Response, Side, differences
 Exchange = tuple[Response, Response]
 """What the correct engine did with one message, and what the faulty one did."""
 
-_LOOP_DEFECTS = ("F4", "F5", "F7")
+_LOOP_DEFECTS = ("F4", "F5", "F7", "F9")
 
 
 @dataclass(frozen=True, slots=True)

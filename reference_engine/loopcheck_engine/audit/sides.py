@@ -11,6 +11,7 @@ from ..errors import NodeError
 from ..faults import with_faults
 from ..host import Ask, StandIn, Wrapper
 from ..program import ASK_KINDS, Json, Node, Program
+from ..references import is_pair
 from ..rows import Entry
 from ..values import stringify
 from .candidates import ServiceResult
@@ -59,6 +60,7 @@ class Side:
     def __init__(self, program: Program, faults: Sequence[str]) -> None:
         self._program = program
         self._faults = faults
+        self._showing = {node.id for node in program.nodes() if _only_shows_a_value(node)}
 
     def respond(self, before: SavedChat | None, message: Message) -> Response:
         calls: list[tuple[Node, Json]] = []
@@ -83,9 +85,21 @@ class Side:
         recorded = [row for row in rows if (row.id, row.parent) not in earlier]
         answered = earlier.union((row.id, row.parent) for row in rows if row.kind in ASK_KINDS)
         effects = list(_effects(turn, recorded, calls))
+        effects += [
+            Effect("output", row.node, stringify(row.fields["updateVarResult"]))
+            for row in rows
+            if row.node in self._showing and "updateVarResult" in row.fields
+        ]
         return Response(
             SavedChat(chat.save_state(), answered), turn.pending, effects, rows, [node for node, _ in calls]
         )
+
+
+def _only_shows_a_value(node: Node) -> bool:
+    """An update of an output that its own node lacks is there to put a value in the row, as an exported task's is."""
+    updates = node.literal("updateList") if node.kind == "variableUpdate" else None
+    targets = [item.get("variable") for item in updates or ()]
+    return any(is_pair(pair) and pair[0] == node.id and pair[1] not in node.declared_outputs for pair in targets)
 
 
 def _effects(turn: Turn, rows: list[Entry], calls: list[tuple[Node, Json]]) -> Iterator[Effect]:
@@ -106,7 +120,8 @@ def _effects(turn: Turn, rows: list[Entry], calls: list[tuple[Node, Json]]) -> I
                 yield Effect("service", node.id, f"{key} = {stringify(value)}")
     if not turn.pending:
         for key, value in turn.variables.items():
-            yield Effect("variable", key, stringify(value))
+            if value is not None:  # FastGPT stores a missing value as null, pause or no pause.
+                yield Effect("variable", key, stringify(value))
 
 
 def differences(right: Response, wrong: Response) -> tuple[list[Effect], list[Effect]]:

@@ -1,4 +1,4 @@
-"""The eight ways in which a pause changes a run in FastGPT 4.16.0."""
+"""The ways in which a pause changes a run in FastGPT 4.16.0."""
 
 from typing import Any
 
@@ -9,9 +9,9 @@ from ..pausing.iterations import read_items
 from ..pausing.levels import Levels, restore_changes
 from ..pausing.loop_run import TOO_MANY, LoopRuns
 from ..pausing.old_loop import OldLoops
-from ..pausing.snapshot import AskPause, ContainerPause, Pause, wrap
+from ..pausing.snapshot import AskPause, ContainerPause, Level, Pause, wrap
 from ..program import Json, Node
-from ..values import truthy
+from ..values import MISSING, truthy
 from ..variables import initial_variables
 from .registry import fault
 from .tools import activate_edges, notes, place, with_body
@@ -25,23 +25,29 @@ class FalsyOutputsDropped(Levels):
         return {slot: value for slot, value in super().save_outputs(frame).items() if truthy(value)}
 
 
+def _pauses_late(pause: Pause) -> bool:
+    """How FastGPT's races come out when it is idle: a container takes longer than the plain nodes beside it."""
+    return "bodies" in pause
+
+
 @fault("parallel-ask-dropped", "asked-once", "ask-skipped")
 class ParallelAskDropped(Levels):
     """A level has one slot for a pause, so the later of two parallel asks overwrites the earlier."""
 
     def park(self, frame: Frame, node: Node, pause: Pause) -> None:
-        for earlier in frame.paused.keys() - {node.id}:
+        super().park(frame, node, pause)
+        for earlier in sorted(frame.paused, key=lambda paused: _pauses_late(frame.paused[paused]))[:-1]:
             del frame.paused[earlier]
             activate_edges(frame, frame.workflow.nodes[earlier])
-        super().park(frame, node, pause)
 
 
 @fault("join-before-answer", "asked-once", "premature-completion")
 class JoinBeforeAnswer(Levels):
-    """The edges out of a paused node are already active, so a join can run before the answer."""
+    """The edges out of a paused ask are already active, so a join can run before the answer."""
 
     def park(self, frame: Frame, node: Node, pause: Pause) -> None:
-        activate_edges(frame, node)
+        if not _pauses_late(pause):
+            activate_edges(frame, node)
         super().park(frame, node, pause)
 
 
@@ -70,7 +76,19 @@ class InputArrayReread(LoopRuns):
         return super().resume(frame, node, reread) if reread else Visit(pause["row"])
 
 
-@fault("stale-resume-state", "asked-once", "resume-flag-leak")
+class OldLoopStaleResumeState(OldLoops):
+    def resume(self, frame: Frame, node: Node, pause: ContainerPause) -> Visit:
+        visit = super().resume(frame, node, pause)
+        if visit.result:  # FastGPT appends to the snapshot's own list of results.
+            notes(frame.request)[StaleResumeState, place(frame, node)] = {**pause, "results": visit.result["loopArray"]}
+        return visit
+
+    def start(self, frame: Frame, node: Node) -> Visit:
+        pause = notes(frame.request).get((StaleResumeState, place(frame, node)))
+        return self.resume(frame, node, pause) if pause else super().start(frame, node)
+
+
+@fault("stale-resume-state", "asked-once", "resume-flag-leak", OldLoopStaleResumeState)
 class StaleResumeState(LoopRuns):
     """A back edge that re-enters a loop in the request that resumed it replays the old snapshot."""
 
@@ -114,3 +132,25 @@ class ChildStateLost(Calls):
         variables = wrap(initial_variables(app, {}, node.plan.arguments(frame.scope)))
         fresh = with_body(pause, changes={"variables": variables, "outputs": {}})
         return super().resume(frame, node, {**fresh, "text": ""})
+
+
+@fault("loop-output-stale", "variable-preserved", "value-changed-by-snapshot")
+class LoopOutputStale(LoopRuns):
+    """A loop that pauses writes its outputs so far, which stay if the last iteration gives none."""
+
+    def end_iteration(self, body: Frame, node: Node, items: list[Any], outcome: Visit, seconds: float) -> bool:
+        if body.paused and body.parent and outcome.result:
+            node.write(body.parent.scope.outputs, outcome.result)
+        return super().end_iteration(body, node, items, outcome, seconds)
+
+
+@fault("missing-variable-becomes-null", "variable-preserved", "value-changed-by-snapshot")
+class MissingVariableBecomesNull(Levels):
+    """A variable that was set from a missing value is stored as null."""
+
+    def save(self, frame: Frame) -> Level:
+        scope = frame.scope
+        for key, value in scope.changed_variables.items():
+            if value is MISSING:
+                scope.variables[key] = scope.changed_variables[key] = None
+        return super().save(frame)

@@ -32,6 +32,8 @@ FASTGPT_DEFECTS = {
     "F6": "detail-row-id-reused",
     "F7": "pause-commits-state",
     "F8": "child-state-lost",
+    "F9": "loop-output-stale",
+    "F10": "missing-variable-becomes-null",
 }
 GROUPS = {"fastgpt-4.16": tuple(FASTGPT_DEFECTS.values())}
 

@@ -44,6 +44,14 @@ _CAUSE_AND_WAY_ROUND: Final = {
         "A resumed child app starts from fresh variables, and its answerText has only the last request's replies.",
         "Ask in the parent app, or write variables and replies after the child's last ask.",
     ),
+    "F9": (
+        "If the last iteration of a loop that paused gives no output, the loop keeps an earlier iteration's.",
+        "Give the output a value in every iteration, or pass it through a chat variable.",
+    ),
+    "F10": (
+        "A variable that was set from a missing value is null after a pause.",
+        "Test the variable with isEmpty, which holds for both, or set it only from a node that has run.",
+    ),
 }
 _DOES: Final = {
     "reply": "replies {quoted} at {name}",
