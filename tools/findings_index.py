@@ -8,8 +8,8 @@ from typing import Final, NamedTuple
 FINDINGS: Final = Path(__file__).parent.parent / "reports/findings"
 _ENGINES: Final = {"fastgpt": "FastGPT", "langgraph": "LangGraph", "mastra": "Mastra"}
 _SECTIONS: Final = {
-    "bug": ("Bugs", "Pausing changes the result, and nothing in the engine's docs or source calls that intended."),
-    "arguable": ("Arguable", "Pausing changes the result, but a maintainer could defend it."),
+    "bug": ("Bugs", "The result is wrong, and nothing in the engine's docs or source calls that intended."),
+    "arguable": ("Arguable", "The result looks wrong, but a maintainer could defend it."),
     "intended": ("Intended", "The engine means to do this. Its adapter declares it, so it is no finding."),
 }
 _HEAD: Final = re.compile(

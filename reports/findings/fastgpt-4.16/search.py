@@ -1,4 +1,4 @@
-"""Searches over HTTP for each of FastGPT's defects, saves the first finding, and prints the table of README.md."""
+"""Searches over HTTP for each of FastGPT's defects, and prints the table of README.md. Saves any case that is absent."""
 
 import os
 from contextlib import closing
@@ -15,7 +15,8 @@ for defect, fault in FASTGPT_DEFECTS.items():
     with serving(Deployment(fault)) as url, closing(FastGPTAdapter(url)) as adapter:
         findings = loopcheck.run(adapter, corpus=False).findings
     if first := min(findings, key=lambda finding: finding.found_at, default=None):
-        (Path(__file__).parent / f"cases/{defect}.json").write_text(dump_case(first.case), encoding="utf-8")
+        if not (path := Path(__file__).parent / f"cases/{defect}.json").exists():
+            path.write_text(dump_case(first.case), encoding="utf-8")
         print(f"| {defect} | `{fault}` | {first.found_at} | `{first.invariant}` | {first.steps} |", flush=True)
     else:
         print(f"| {defect} | `{fault}` | not found | | |", flush=True)
