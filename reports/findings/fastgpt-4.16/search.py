@@ -1,4 +1,4 @@
-"""Searches over HTTP for each of FastGPT's defects, and prints the table of README.md. Saves any case that is absent."""
+"""Searches over HTTP for each defect, prints the table of README.md, and saves any case that is absent."""
 
 import os
 from contextlib import closing
