@@ -52,7 +52,7 @@ _SWARM_ODDS: Final[dict[Feature, float]] = {
     "attempt": 0.4,
     "concurrent": 0.4,
 }
-_NOT_SWARMED: Final = BASIC_FEATURES | {"null", "two-number-types", *get_args(EvidenceFeature)}
+_NOT_SWARMED: Final = BASIC_FEATURES | {"skipped-result", "null", "two-number-types", *get_args(EvidenceFeature)}
 
 
 @dataclass(slots=True)

@@ -11,6 +11,7 @@ _STEP_WORDS: Final = {
     "nested-loops": "nested loops",
     "collect": "a collecting loop",
     "last-result": "a loop with a result",
+    "skipped-result": "a loop whose result can be skipped",
     "dynamic-items": "a loop over a reference",
     "caught-fail": "a caught failure",
     "fail": "a failure",

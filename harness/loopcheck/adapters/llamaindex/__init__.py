@@ -18,7 +18,8 @@ class LlamaIndexAdapter(ClientAdapter):
     version = version("llama-index-workflows")
     isolated = True
     capabilities = Capabilities(
-        features=ALL_FEATURES - {"ambiguous", "pending-view", "partial-record", "seconds", "counters"},
+        features=ALL_FEATURES
+        - {"skipped-result", "ambiguous", "pending-view", "partial-record", "seconds", "counters"},
         options={
             "asking": ("wait", "wait-default-id", "events", "wait-for-any"),
             "state": ("events", "events", "store"),
