@@ -12,8 +12,10 @@ import pytest
 import loopcheck
 from fastgpt_server import CHAT, TOKEN, Deployment, Response, serving
 from loopcheck.adapters.fastgpt import FastGPTAdapter, host
+from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import UsageError
+from loopcheck.reporting.export import export_examined
 from loopcheck_engine.faults import FASTGPT_DEFECTS
 from loopcheck_strategies.casefile import load_case
 from loopcheck_strategies.workflow import Ask, Task
@@ -63,6 +65,13 @@ def test_each_saved_finding_needs_its_defect(defect):
     for faults, fails in ([], False), ([FASTGPT_DEFECTS[defect]], True), (["fastgpt-4.16"], True):
         with adapter_for(Deployment(*faults)) as adapter:
             assert bool(loopcheck.examine(case, adapter).violations) is fails
+
+
+def test_an_export_says_which_read_should_be_missing():
+    adapter = ReferenceAdapter(["loop-output-stale"])
+    examination = loopcheck.examine(load_case(ROOT / "reports/findings/fastgpt-4.16/cases/F9.json"), adapter)
+    tasks = json.loads(export_examined(examination, adapter).text)["expected"]["tasks"]
+    assert tasks[-1] == {"node": "task2", "reads": [None], "missing": [0]}
 
 
 def test_a_campaign_reports_a_defect_and_never_the_token(tmp_path, monkeypatch):

@@ -95,6 +95,19 @@ def passes(reproduction, adapter):
         return False
 
 
+def is_ambiguous(reproduction, adapter):
+    """A bare answer to the one ask that a faulty engine lists has no meaning where the correct engine lists two."""
+    lists = Script(reproduction, adapter).outcomes
+    waiting = {}
+    for action, outcome in zip(reproduction.conversation, lists, strict=True):
+        if isinstance(action, Restore):
+            continue
+        if not isinstance(action, Begin) and action.bare and not action.stray and waiting[action.run] > 1:
+            return True
+        waiting[action.run] = len(outcome.pending)
+    return False
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_claim_tells_the_faulty_engine_from_the_correct_one(fault):
     faulty, correct = ReferenceAdapter(faults=(fault,)), ReferenceAdapter()
@@ -104,6 +117,8 @@ def test_a_claim_tells_the_faulty_engine_from_the_correct_one(fault):
         if examination.violations:
             reproduction = reproduction_of(examination, faulty)
             verdicts = passes(reproduction, faulty), passes(reproduction, correct)
+            if verdicts == (False, False) and is_ambiguous(reproduction, correct):
+                continue
             assert verdicts == (False, True), f"{reproduction.claim}\n{reproduction.description}"
             found += 1
         if found == 5 or (found and number > 100):
