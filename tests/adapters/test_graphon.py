@@ -35,7 +35,8 @@ pytestmark = [pytest.mark.engines, pytest.mark.filterwarnings("ignore:Pydantic s
 
 COLD = (move(cold=True),)
 FINDINGS = {
-    "files-output-changes-shape": ("no-double-count", "files output should be 2"),
+    "files-output-changes-shape": ("variable-preserved", "files output should be []"),
+    "file-in-object-becomes-dict": ("variable-preserved", "dify_model_identity"),
     "fraction-breaks-snapshot": ("right-ending", "validation error"),
     "integers-become-floats": ("variable-preserved", "[[1.0], [2]]"),
     "step-limit-restarts": ("no-double-count", "max_steps"),
@@ -224,7 +225,7 @@ def test_a_lost_stream_filter_shows(adapter, monkeypatch):
 
 def test_a_hang_leaves_no_threads(adapter, monkeypatch):
     monkeypatch.setattr("graphon.engine.scheduler.Scheduler.is_execution_complete", lambda self: False)
-    assert loopcheck.examine(case_of(Ask("ask1")), adapter, timeout=1).hung
+    assert loopcheck.examine(case_of(Ask("ask1")), adapter, timeout=1).evidence.history.stalled
     deadline = time.monotonic() + 10
     while engine_threads() and time.monotonic() < deadline:
         time.sleep(0.05)

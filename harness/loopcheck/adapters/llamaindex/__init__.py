@@ -19,7 +19,7 @@ class LlamaIndexAdapter(ClientAdapter):
     isolated = True
     capabilities = Capabilities(
         features=ALL_FEATURES
-        - {"skipped-result", "ambiguous", "pending-view", "partial-record", "seconds", "counters"},
+        - {"skipped-result", "ambiguous", "pending-view", "partial-record", "seconds", "counters", "views"},
         options={
             "asking": ("wait", "wait-default-id", "events", "wait-for-any"),
             "state": ("events", "events", "store"),
