@@ -7,9 +7,10 @@ from loopcheck_strategies import names
 from loopcheck_strategies.actions import Move, Send, Stray, move
 from loopcheck_strategies.builder import Builder, StepMaker
 from loopcheck_strategies.capabilities import (
+    ACTION_FEATURES,
     ALL_FEATURES,
     BASIC_FEATURES,
-    EVERYTHING,
+    UNDECLARED,
     Capabilities,
     EvidenceFeature,
     Feature,
@@ -19,6 +20,7 @@ from loopcheck_strategies.case import Case, InvalidCase, Script
 from loopcheck_strategies.choices import Choices, SeededChoices
 from loopcheck_strategies.makers import BUILT_IN, TASK, containers, lean, leaves
 from loopcheck_strategies.makers.guard import guarded
+from loopcheck_strategies.mishaps import MishapMaker
 from loopcheck_strategies.oracle import Expected, expect
 from loopcheck_strategies.profile import DEFAULT, Profile
 from loopcheck_strategies.sizes import beyond_limits, sizes_of
@@ -52,6 +54,9 @@ _SWARM_ODDS: Final[dict[Feature, float]] = {
     "second-run": 0.12,
     "attempt": 0.4,
     "concurrent": 0.4,
+    "agent": 0.4,
+    "approval": 0.8,
+    "edited-call": 0.7,
 }
 _NOT_SWARMED: Final = BASIC_FEATURES | {"skipped-result", "null", "two-number-types", *get_args(EvidenceFeature)}
 
@@ -69,10 +74,11 @@ class Drawn:
 
 
 class Grammar:
-    def __init__(self, capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> None:
+    def __init__(self, capabilities: Capabilities = UNDECLARED, profile: Profile = DEFAULT) -> None:
         self.capabilities = capabilities
         self.profile = profile
-        features = self._features = capabilities.features - profile.never
+        features = self._features = capabilities.features - profile.never - ACTION_FEATURES
+        self._mishaps = MishapMaker(capabilities, profile)
         self._always = features & (_NOT_SWARMED | profile.always)
         self._swarm = [(feature, _SWARM_ODDS.get(feature, 0.5)) for feature in sorted(features - self._always)]
         self._banned_inside = {feature: capabilities.banned_inside(feature) for feature in ALL_FEATURES}
@@ -91,7 +97,10 @@ class Grammar:
         choices = SeededChoices(seed, number)
         turn, place = divmod(number, _LEAN_EVERY)
         rota = _ROTAS.get(place)
-        return (rota and self.draw_lean(choices, rota[turn % len(rota)])) or self.generate_from(choices)
+        if not (rota and (drawn := self.draw_lean(choices, rota[turn % len(rota)]))):
+            return self.generate_from(choices)
+        # A lean case may be long, and actions would multiply its cost, so it gets them only on demand.
+        return self._with_mishaps(drawn, choices) if self.profile.always & ACTION_FEATURES else drawn
 
     def generate_from(self, choices: Choices) -> Drawn:
         for _ in range(_MAX_TRIES):
@@ -105,6 +114,21 @@ class Grammar:
             chosen = {name: choices.pick(values) for name, values in self.capabilities.options.items()}
             fixed = {name: (value,) for name, value in chosen.items()}
             return Grammar(replace(self.capabilities.under(chosen), options=fixed), self.profile).draw(choices)
+        drawn = self._draw_without_mishaps(choices)
+        return drawn and self._with_mishaps(drawn, choices)
+
+    def _with_mishaps(self, drawn: Drawn, choices: Choices) -> Drawn:
+        case = self._mishaps.added_to(drawn.case, choices)
+        if case is drawn.case or not case.script.amendments:
+            return Drawn(case, drawn.expected)
+        try:
+            amended = Drawn.of(case)
+        except InvalidCase:
+            return drawn
+        pauses = 0 < len(amended.expected[0].asks) <= max(self.profile.usual_pauses, len(drawn.expected[0].asks))
+        return amended if pauses and not unsupported(case, amended.expected, self.capabilities) else drawn
+
+    def _draw_without_mishaps(self, choices: Choices) -> Drawn | None:
         chance = choices.chance
         features = self._always.union([feature for feature, odds in self._swarm if chance(odds)])
         makers = [maker for needs, copies in self._makers if needs <= features for maker in copies]

@@ -100,7 +100,7 @@ def _id(ask: Listed) -> str:
 
 class _Main:
     def __init__(self, reproduction: Reproduction, is_async: dict[str, bool]) -> None:
-        self._actions, self._claim = reproduction.conversation, reproduction.claim
+        self._actions, self._claim = reproduction.plain_conversation(), reproduction.claim
         self._is_async = is_async
         self._own = [
             n for n, it in enumerate(self._actions) if not isinstance(it, Restore) and it.run == self._claim.run
@@ -189,5 +189,7 @@ class _Main:
                 ]
             case claims.Totals() | claims.Counts() | claims.Holds() | claims.Shows():
                 raise UsageError("a ledger holds only steps and points")
+            case claims.RanWithin():
+                raise UsageError("this adapter cannot export a claim about work that may be done again")
             case _:
                 assert_never(claim)

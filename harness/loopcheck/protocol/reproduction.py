@@ -84,7 +84,14 @@ def flatten(whole: Reproduction) -> FlatReproduction:
         )
         for run in whole.expected
     ]
-    requests = [FlatRequest(one.run, one.deliveries, one.bare, one.cold, one.stray) for one in whole.requests]
+    # Only the conversation can say what a crash or the like involves.
+    plain = (one for one in whole.requests if one.action is None or isinstance(one.action, AnswerAsk | SendStray))
+    requests = [
+        FlatRequest(
+            one.run, one.deliveries, one.bare, one.cold, one.action.how if isinstance(one.action, SendStray) else None
+        )
+        for one in plain
+    ]
     return FlatReproduction(requests=requests, expected=expected, **_other_fields(whole))
 
 

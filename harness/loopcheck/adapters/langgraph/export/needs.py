@@ -26,7 +26,7 @@ class ScriptNeeds:
         whole = reproduction.claim
         self.view = whole.view if isinstance(whole, claims.Shows) else None
         self.claim = claim = whole.that if isinstance(whole, claims.Shows) else whole
-        self.actions = reproduction.conversation
+        self.actions = reproduction.plain_conversation()
         self.expected = reproduction.expected
         self.reads_record = isinstance(claim, claims.Recorded | claims.Totals) or (
             isinstance(claim, claims.Survives) and claim.reading_record
@@ -47,6 +47,7 @@ class ScriptNeeds:
         )
         self.logs_entries = self.source.streams_record and isinstance(claim, claims.Recorded) and self.view != "ledger"
         self.two_runs = len({action.run for action in self.actions if not isinstance(action, Restore)}) > 1
+        self.question_of_it = "question_of(it)" if self.source.approvals else "it.value"
         self.await_ = "await " if options["async"] else ""
 
     def call(self, method: str, arguments: str) -> str:

@@ -10,7 +10,7 @@ from loopcheck.adapters.mastra.javascript import block, literal, member
 from loopcheck.contract import claims
 from loopcheck.contract.conversation import Place
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck.errors import AdapterError
+from loopcheck.errors import AdapterError, UsageError
 
 _HANG_MILLISECONDS: Final = 3000
 _REPLY_IN: Final = "const replyIn = (chunk) => chunk && (chunk.reply ?? replyIn(chunk.payload?.output));"
@@ -68,6 +68,8 @@ def check_of(reproduction: Reproduction, dialect: MastraDialect) -> MastraCheck:
             return _shows(claim, reproduction, dialect)
         case claims.Unchanged() | claims.Totals() | claims.Holds():
             raise AdapterError(f"the Mastra adapter declares nothing that could break a claim of kind {claim.kind}")
+        case claims.RanWithin():
+            raise UsageError("this adapter cannot export a claim about work that may be done again")
         case _:
             assert_never(claim)
 
