@@ -71,6 +71,26 @@ def test_a_missing_extra_gets_its_install_command(monkeypatch):
         Engine("langgraph").load()
 
 
+@pytest.mark.parametrize(
+    ("extra", "package", "module"),
+    [
+        ("llamaindex", "workflows", "workflows"),
+        ("adk", "google", "google.adk"),
+        ("agent-framework", "agent_framework", "agent_framework"),
+    ],
+)
+def test_an_extra_is_known_by_its_module(extra, package, module, monkeypatch):
+    from loopcheck import UsageError
+    from loopcheck.campaign.plugins import require_extra
+
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(UsageError, match=rf'^{module} is not installed.*"\.\[{extra}\]"'):
+        require_extra(extra)
+    for name in (package, module):
+        monkeypatch.setitem(sys.modules, name, pytest)
+    require_extra(extra)
+
+
 def test_out_removes_only_its_own_outdated_cases(tmp_path):
     cli("run", *FAULT, "--cases", 30, "--out", ".", cwd=tmp_path)
     edited, *untouched = sorted((tmp_path / "cases").iterdir())

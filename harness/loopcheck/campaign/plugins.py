@@ -5,10 +5,15 @@ import importlib.util
 import sys
 from collections.abc import Iterable
 from importlib.metadata import EntryPoint, distribution, entry_points
+from itertools import accumulate
 from pathlib import Path
+from typing import Final
 
 from loopcheck.errors import UsageError
 from loopcheck_strategies.errors import describe_error
+
+_MODULES: Final = {"adk": "google.adk", "dask": "distributed", "llamaindex": "workflows"}
+"""The module that an extra brings, where it has another name."""
 
 
 def search_in(*folders: Path) -> None:
@@ -21,8 +26,10 @@ def search_in(*folders: Path) -> None:
             sys.path.append(folder)
 
 
-def require_extra(module: str, extra: str) -> None:
-    if importlib.util.find_spec(module) is None:
+def require_extra(extra: str) -> None:
+    module = _MODULES.get(extra, extra.replace("-", "_"))
+    # Looking for a submodule raises if its package is missing.
+    if not all(map(importlib.util.find_spec, accumulate(module.split("."), "{}.{}".format))):
         too_old = " It needs Python 3.12 or later." if extra == "graphon" and sys.version_info < (3, 12) else ""
         raise UsageError(f'{module} is not installed.{too_old} In a clone of loopcheck, run: pip install ".[{extra}]"')
 
@@ -40,7 +47,7 @@ def load_object(spec: str, group: str, built_in: Iterable[str] = ()) -> object:
     search_in()
     if not colon and (point := offered[spec]).dist and point.dist.name == "loopcheck":
         for extra in point.extras:
-            require_extra(extra, extra)
+            require_extra(extra.replace("_", "-"))  # An entry point cannot spell an extra with a hyphen.
     try:
         return getattr(importlib.import_module(module_name), attribute) if colon else offered[spec].load()
     except Exception as error:

@@ -26,7 +26,7 @@ class ClusterLost(Exception):
 class Cluster(Workers):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        require_extra("distributed", "dask")
+        require_extra("dask")
         import distributed
 
         dask: Any = distributed
