@@ -1,7 +1,7 @@
 """A conversation with a workflow, and what one turn of it gives."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -11,7 +11,7 @@ from .host import Ask
 from .pausing.pending_variables import uncommitted
 from .pausing.snapshot import State
 from .program import Json
-from .rows import Entry, RowLog, fold, read_row, split
+from .rows import Entry, RowLog, read_row, split
 from .seams import Seams
 from .values import stringify
 from .variables import present
@@ -75,11 +75,13 @@ class Chat:
         self.engine = engine
         self._state = state
         self._record = record
+        self.before_commit: Callable[[], None] | None = None
+        """Called when a request has run and is about to count. If it raises, the chat stays as it was."""
         self._pending = engine.seams.chat.pending(engine.program, state)
 
     @property
     def pending(self) -> list[Ask]:
-        return list(self._pending)
+        return self.engine.seams.chat.shown_asks(self._pending)
 
     @property
     def variables(self) -> Json:
@@ -100,9 +102,13 @@ class Chat:
         addressed = self.engine.seams.chat.address_by_id(self._pending, answers)
         return self._request("\n".join(answers.values()), addressed, variables)
 
+    def amend(self, variables: Mapping[str, Any]) -> None:
+        """Set variables between two requests. Nothing runs."""
+        self._state = self.engine.seams.chat.amend(self.engine.program, self._state, variables)
+
     def detail(self) -> list[Entry]:
         """The folded tree of every run in this chat."""
-        return fold(split(self._record))
+        return self.engine.seams.chat.detail(self._state, self._record)
 
     def detail_trace(self) -> list[Json]:
         return [entry.to_trace() for entry in self.detail()]
@@ -121,10 +127,14 @@ class Chat:
         started = engine.clock()
         frame = layer.run(request, self._state, text, variables or {})
         state = layer.conclude(frame, self._state)
+        if self.before_commit:
+            self.before_commit()
         self._state, self._pending = state, layer.pending(engine.program, state)
         self._record += request.record
         seconds = engine.clock() - started
-        return Turn(text, request.replies, self.pending, request.error, frame.points, seconds, request.record, state)
+        return Turn(
+            text, request.replies, list(self._pending), request.error, frame.points, seconds, request.record, state
+        )
 
 
 def _check_text(text: object) -> None:

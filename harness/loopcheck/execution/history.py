@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from loopcheck.contract.messages import Outcome, Record
+from loopcheck.contract.messages import Outcome, Record, View
 from loopcheck.contract.probe import TaskRun
-from loopcheck.contract.requests import Request
+from loopcheck.contract.requests import Delivery, Request
+from loopcheck_strategies.actions import CrashRequest
 
 
 @dataclass(slots=True)
@@ -19,10 +20,32 @@ class Breakdown:
 
 
 @dataclass(slots=True)
+class Rival:
+    """One of two overlapping requests."""
+
+    delivery: Delivery
+    outcome: Outcome
+
+
+@dataclass(slots=True)
 class Turn:
     request: Request
     tasks: list[TaskRun]
     outcome: Outcome | Breakdown
+    struck: str | None = None
+    """The step or the write at which the script's crash or failure ended the request. That step is not in `tasks`."""
+    rivals: tuple[Rival, ...] = ()
+    """Two overlapping requests share a turn. Its deliveries are the accepted ones, and its outcome is after both."""
+
+
+@dataclass(slots=True)
+class Reading:
+    """The views of a paused run, just after its latest request or after a restore."""
+
+    turn: int
+    """The index of that request's turn."""
+    restored: bool
+    views: list[View] | Breakdown
 
 
 @dataclass(slots=True)
@@ -32,6 +55,7 @@ class History:
     """The engine's account of each run that ended."""
     closing: Breakdown | None = None
     """What went wrong when the session was closed, after all else had gone through."""
+    readings: list[Reading] = field(default_factory=list)
 
     @property
     def ended(self) -> set[int]:
@@ -41,11 +65,16 @@ class History:
             for turn in self.turns
             if isinstance(turn.outcome, Outcome)
             and turn.outcome.status in ("done", "failed")
-            and not turn.request.stray
+            and not (turn.request.stray or turn.struck)
         }
+
+    def died_in(self, run: int) -> bool:
+        """Whether a scripted crash struck the run, so that the replies of that request reached nobody."""
+        requests = (turn.request for turn in self.turns if turn.struck)
+        return any(request.run == run and isinstance(request.action, CrashRequest) for request in requests)
 
     @property
     def stalled(self) -> bool:
         """Whether the engine had to be stopped, for using up its time or its memory."""
-        ends = (self.turns[-1].outcome, *self.records.values(), self.closing)
+        ends = (self.turns[-1].outcome, *self.records.values(), *(it.views for it in self.readings[-1:]), self.closing)
         return any(isinstance(end, Breakdown) and end.kind in ("hang", "memory") for end in ends)

@@ -6,7 +6,7 @@ from typing import Final, assert_never
 
 from loopcheck.adapters.mastra.dialect import RESOURCE_ID, MastraDialect
 from loopcheck.adapters.mastra.javascript import block, literal, member, object_of
-from loopcheck.contract.claims import Replied
+from loopcheck.contract.claims import Replied, Said
 from loopcheck.contract.conversation import Begin, Respond, Restore
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck_strategies.workflow import Parallel
@@ -14,7 +14,7 @@ from loopcheck_strategies.workflow import Parallel
 # A step's id ends in a digit, so it cannot be one of these.
 RUNS: Final = ("run", "otherRun")
 RESULTS: Final = ("result", "otherResult")
-_TABLES: Final = ["workflowRunHeaders", "workflowRunEntries"]
+_TABLES: Final = ["workflows", "workflowRunHeaders", "workflowRunEntries"]
 
 
 @dataclass(frozen=True)
@@ -28,12 +28,12 @@ class MastraCall:
 
 def calls_of(reproduction: Reproduction, dialect: MastraDialect, *, keeps_variables: bool) -> list[MastraCall]:
     ids = iter([sent.id for request in reproduction.requests for sent in request.deliveries])
-    restores = any(isinstance(action, Restore) for action in reproduction.conversation)
+    restores = any(isinstance(action, Restore) for action in reproduction.plain_conversation())
     renews = dialect.chose("run_object", "new")
     calls: list[MastraCall] = []
     before: list[str] = []
     live: set[int] = set()
-    for action in reproduction.conversation:
+    for action in reproduction.plain_conversation():
         match action:
             case Restore():
                 before, live = ["await restart();"], set()
@@ -123,7 +123,7 @@ def _promise(
     action: Begin | Respond, arguments: dict[str, str], reproduction: Reproduction, dialect: MastraDialect
 ) -> str:
     run, starts = RUNS[action.run], isinstance(action, Begin)
-    listens = isinstance(reproduction.claim, Replied) and reproduction.claim.run == action.run
+    listens = isinstance(reproduction.claim, Replied | Said) and reproduction.claim.run == action.run
     if dialect.chose("api", "stream") and "label" not in arguments:
         stream = f"{run}.{'stream' if starts else 'resumeStream'}({object_of(arguments)})"
         return f"{'collected' if listens else 'drained'}({stream})"
