@@ -2,7 +2,7 @@
 
 from loopcheck.kit.client import ClientAdapter
 from loopcheck.kit.graph import END, START, Branch, Exit, Node, lower, region
-from loopcheck.kit.hooks import Failure, Hooks
+from loopcheck.kit.hooks import Failure, Hooks, statements
 from loopcheck.kit.ledger import record_from
 from loopcheck.kit.scope import Site, pending
 from loopcheck.kit.session import AsyncSession
@@ -25,5 +25,6 @@ __all__ = [
     "pending",
     "record_from",
     "region",
+    "statements",
     "walk",
 ]

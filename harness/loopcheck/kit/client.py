@@ -1,5 +1,6 @@
 """An adapter that only writes source. Campaigns run that source, and exports print it."""
 
+import asyncio
 import sys
 import zlib
 from abc import abstractmethod
@@ -10,9 +11,10 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
+from loopcheck.errors import StepFailed
 from loopcheck.kit.export import reads_ledger, script
 from loopcheck.kit.hooks import Failure
 from loopcheck.kit.ledger import record_from
@@ -52,7 +54,8 @@ class _ClientSession(AsyncSession):
         super().__init__()
         # Engines store the names of classes and import them again, so the same source gets the same module name.
         self._module = ModuleType(f"workflow_{zlib.crc32(source.encode()):08x}")
-        vars(self._module).update(work=probe.task, Failure=Failure)
+        vars(self._module).update(work=probe.task, Failure=Failure, StepFailed=StepFailed)
+        self._probe = probe
         self._client: Any = None
 
     async def connect(self, saved: str | None) -> None:
@@ -62,6 +65,8 @@ class _ClientSession(AsyncSession):
             self._client = self._module.Client()
         if saved is not None:
             await self._call("load", saved)
+        if hasattr(self._client, "watch_writes"):
+            await self._call("watch_writes", self._probe.write)
 
     async def _call(self, name: str, *arguments: object) -> Any:
         method = getattr(self._client, name)
@@ -73,7 +78,25 @@ class _ClientSession(AsyncSession):
         return _outcome(await self._call("start", run))
 
     async def aresume(self, run: str, answers: Sequence[Answer]) -> Outcome:
-        return _outcome(await self._call("answer", run, [(answer.id, answer.value) for answer in answers]))
+        return _outcome(await self._call("answer", run, _pairs(answers)))
+
+    def recover(self, run: str) -> Outcome:
+        return _outcome(self.loop.run_until_complete(self._call("recover", run)))
+
+    def retry(self, run: str) -> Outcome:
+        return self.recover(run)
+
+    def overlap(self, run: str, first: Sequence[Answer], second: Sequence[Answer]) -> Overlapped:
+        # The first request blocks this session's loop while it is held, so the second needs its own.
+        ends = self._probe.overlap(lambda: self.resume(run, first), lambda: asyncio.run(self.aresume(run, second)))
+        return Overlapped(*ends, self.recover(run))
+
+    def bookmark(self, run: str) -> str:
+        bookmark: str = self.loop.run_until_complete(self._call("bookmark", run))
+        return bookmark
+
+    def resume_from(self, run: str, bookmark: str, answers: Sequence[Answer], fork: bool) -> Outcome:
+        return _outcome(self.loop.run_until_complete(self._call("answer_at", run, bookmark, _pairs(answers))))
 
     async def asave(self) -> str:
         saved: str = await self._call("save")
@@ -88,6 +111,10 @@ class _ClientSession(AsyncSession):
                 await self._call("close")
         finally:
             sys.modules.pop(self._module.__name__, None)
+
+
+def _pairs(answers: Sequence[Answer]) -> list[tuple[str | None, object]]:
+    return [(answer.id, answer.value) for answer in answers]
 
 
 def _outcome(reply: dict[str, Any]) -> Outcome:

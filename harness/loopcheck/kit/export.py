@@ -19,12 +19,17 @@ class Failure(Exception):
     pass
 
 
+class StepFailed(Exception):
+    pass
+
+
 def places(reply):
     """Each open ask with its lane."""
     return [[part for part in label if isinstance(part, str)] for _, label in reply["asks"]]
 
 
 def id_of(place, reply):
+    assert place in places(reply), (place, reply)
     return reply["asks"][places(reply).index(place)][0]
 '''
 
@@ -95,7 +100,7 @@ def _places(places: Iterable[Place]) -> list[list[str]]:
 
 
 def _id(ask: Listed) -> str:
-    return f"reply{ask.action}['asks'][0][0]" if ask.alone else f"id_of({_place(ask.place)!r}, reply{ask.action})"
+    return f"id_of({_place(ask.place)!r}, reply{ask.action})"
 
 
 class _Main:
