@@ -3,9 +3,10 @@
 from string import Template
 from typing import Final
 
+from loopcheck.adapters.agent_framework.agents import script_source
 from loopcheck.kit import Hooks, Node, Site, indent
 from loopcheck_strategies.case import Options
-from loopcheck_strategies.workflow import Ask, Reply
+from loopcheck_strategies.workflow import Agent, Ask, Reply
 
 _SHARED: Final = Template('''
 Context = WorkflowContext[dict, dict]
@@ -79,7 +80,7 @@ _CHECKPOINT_HOOKS: Final = """
 _KEEPING: Final = {
     "request": {"keep": 'request["kept"] = [scope, answers]', "kept": 'request["kept"]', "hooks": ""},
     "state": {"keep": "ctx.set_state(self.id, [scope, answers])", "kept": "ctx.get_state(self.id)", "hooks": ""},
-    "executor": {"keep": "self.kept = [scope, answers]", "kept": "self.kept", "hooks": _CHECKPOINT_HOOKS},
+    "executor": {"keep": "self.kept = [scope, answers]", "kept": 'vars(self).pop("kept")', "hooks": _CHECKPOINT_HOOKS},
 }
 
 
@@ -110,12 +111,17 @@ class ExecutorHooks(Hooks):
     def __init__(self, ledger: bool) -> None:
         super().__init__()
         self._ledger = ledger
+        self.scripts: dict[str, list[str]] = {}
 
     def ask(self, step: Ask, site: Site) -> str:
         return f"answer_to({site.label(step.id)}, answers)"
 
     def reply(self, step: Reply, site: Site) -> str:
         return f"await ctx.yield_output({{'reply': {step.id!r}}})"
+
+    def agent(self, step: Agent, site: Site) -> list[str]:
+        self.scripts[site.name(step.id)] = script_source(step, site)
+        return []
 
     def note(self, row: str) -> list[str]:
         return [f"ctx.set_state('ledger', [*ctx.get_state('ledger', []), {row}])"] * self._ledger

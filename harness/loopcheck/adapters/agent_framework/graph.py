@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Final
 
+from loopcheck.adapters.agent_framework import agents
 from loopcheck.adapters.agent_framework.executors import ExecutorHooks, class_name, executor_class, shared_executors
 from loopcheck.kit import END, START, Branch, Node, indent, lower, region
 from loopcheck_strategies.case import Options
@@ -13,8 +14,12 @@ _SETTINGS: Final = "max_iterations=10**6, intermediate_output_from='all_other'"
 
 
 def graph_source(workflow: Workflow, options: Options, ledger: bool) -> str:
-    nodes = lower(workflow, ExecutorHooks(ledger), fork_calls=options["style"] != "graph")
-    classes = [line for node in nodes.values() if node.name != END for line in executor_class(node)]
+    hooks = ExecutorHooks(ledger)
+    nodes = lower(workflow, hooks, fork_calls=options["style"] != "graph")
+    classes = [agents.SHARED] if hooks.scripts else []
+    for node in nodes.values():
+        if node.name != END:
+            classes += hooks.scripts.get(node.name) or executor_class(node)
     wiring = _Wiring(nodes, options)
     lines = wiring.workflow(START, END, "", {}, "name=run, checkpoint_storage=storage, ")
     return "\n".join([shared_executors(options), *classes, *wiring.functions, "def build(run, storage):", *lines])
@@ -36,13 +41,19 @@ class _Wiring:
     def _region(self, first: str, last: str, suffix: str, source: str, sink: str) -> Iterator[str]:
         nodes = region(self._nodes, first, last) if first != last else []
         names = {node.name: node.name + suffix for node in nodes} | {last: sink}
-        yield from (f"{names[node.name]} = {class_name(node)}({names[node.name]!r})" for node in nodes)
+        for node in nodes:
+            maker = "Prompt" if node.kind == "agent" else class_name(node)
+            yield f"{names[node.name]} = {maker}({names[node.name]!r})"
         yield f"builder.add_edge({source}, {names[first]})"
         for node in nodes:
             yield from self._fork(node, suffix) if node.kind == "fork" else self._edges(node, names)
 
     def _edges(self, node: Node, names: dict[str, str]) -> Iterator[str]:
         name, targets = names[node.name], [names[edge.target] for edge in node.exits]
+        if node.kind == "agent":
+            agent = f"scripted_agent('{name}_model', {node.name}_script)"
+            yield f"builder.add_chain([{name}, {agent}, Conclusion('{name}_end'), {targets[0]}])"
+            return
         if len(targets) == 1:
             yield f"builder.add_edge({name}, {targets[0]})"
             return
