@@ -243,8 +243,9 @@ class Grammar:
 def _narrowed(capabilities: Capabilities, features: frozenset[Feature]) -> Capabilities:
     """Without a way to answer, a script falls back on ids, which every engine's runner takes."""
     only_with = {feature: values for feature, values in capabilities.only_with.items() if feature in features}
-    answering = features if features & {"bare", "by-id"} else features | {"by-id"}
-    return replace(capabilities, features=answering, only_with=only_with)
+    if not features & {"bare", "by-id"}:
+        features |= {"by-id"}
+    return replace(capabilities, features=features, only_with=only_with)
 
 
 def _validated(case: Case) -> Drawn:

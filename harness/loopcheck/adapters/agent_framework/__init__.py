@@ -34,7 +34,7 @@ class AgentFrameworkAdapter(ClientAdapter):
     timeout = 120  # Each checkpoint costs the square of the number of executors.
     capabilities = Capabilities(
         features=ALL_FEATURES
-        - {"bare", "ambiguous", "partial-record", "seconds", "counters"}
+        - {"bare", "ambiguous", "partial-record", "seconds", "counters", "views"}
         - {"edited-call", "amend", "old-save-refused", "continue-condition"},
         options={
             "style": ("graph", "graph", "sub-workflows", "relayed", "functional", "functional", "functional-resent"),
