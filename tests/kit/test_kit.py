@@ -13,6 +13,7 @@ from loopcheck import Adapter, Capabilities, Outcome, kit
 from loopcheck.baseline.folder import abilities, vanished
 from loopcheck.execution.performer import Performer
 from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.profile import Profile
 from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.workflow import Ask, Task
 from shorthand import case_of, out
@@ -148,6 +149,11 @@ def test_a_feature_is_generated_only_under_its_option():
     case, expected = forking[0].case, forking[0].expected
     assert unsupported(case, expected, LIMITED) is None
     assert unsupported(replace(case, script=replace(case.script, options={})), expected, LIMITED) == "it needs parallel"
+
+
+def test_a_profile_may_leave_out_a_feature_that_depends_on_an_option():
+    grammar = Grammar(LIMITED, Profile(never=frozenset({"parallel"})))
+    assert all(step.kind != "parallel" for n in range(20) for step in grammar.generate(0, n).case.workflow.steps())
 
 
 def test_the_judge_goes_by_the_features_in_force():
