@@ -18,7 +18,9 @@ from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.workflow import Ask, Task
 from shorthand import case_of, out
 
-DRAWN = [Grammar().generate(0, number) for number in range(150)]
+# Only a client can amend a run, and only an adapter can write an agent.
+GRAMMAR = Grammar(profile=Profile(never=frozenset({"amend", "agent"})))
+DRAWN = [GRAMMAR.generate(0, number) for number in range(150)]
 
 
 class Noting(kit.Hooks):
