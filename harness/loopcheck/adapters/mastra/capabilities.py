@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Final
 
-from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.capabilities import Capabilities, Feature
 
 _DOCS: Final = "https://mastra.ai"
 
-_ACTIONS: Final = frozenset({"overlap-same", "overlap-sibling", "amend"})
+_ACTIONS: Final[frozenset[Feature]] = frozenset({"overlap-same", "overlap-sibling", "amend"})
 _STORES_RUNNING: Final = {"extra": ("none", "transformed-input", "resource-id", "retried")}
 
 CAPABILITIES: Final = Capabilities(
