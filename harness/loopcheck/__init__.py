@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from loopcheck.api import ConformanceError, cases, check, examine, run
+    from loopcheck.audit.entry import audit
+    from loopcheck.audit.langgraph.inside.scripted import scripted_model
+    from loopcheck.audit.report import AuditError, AuditReport
     from loopcheck.campaign.engines import Engine
     from loopcheck.campaign.report import Report
     from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
@@ -28,6 +31,8 @@ _MODULES = {
     "loopcheck.contract.adapter": "Adapter Export Session engine_errors",
     "loopcheck.contract.messages": "Answer Entry Outcome Pending Record Total",
     "loopcheck.api": "ConformanceError cases check examine run",
+    "loopcheck.audit.report": "AuditError AuditReport",
+    "loopcheck.audit.langgraph.inside.scripted": "scripted_model",
     "loopcheck.campaign.engines": "Engine",
     "loopcheck.errors": "AdapterError EngineCrash UsageError",
     "loopcheck.invariants": "Evidence Invariant Violation",
@@ -49,6 +54,8 @@ __all__ = [
     "Adapter",
     "AdapterError",
     "Answer",
+    "AuditError",
+    "AuditReport",
     "Builder",
     "Capabilities",
     "Case",
@@ -71,6 +78,7 @@ __all__ = [
     "Total",
     "UsageError",
     "Violation",
+    "audit",
     "cases",
     "check",
     "dump_case",
@@ -78,12 +86,15 @@ __all__ = [
     "examine",
     "load_case",
     "run",
+    "scripted_model",
     "shrink",
     "suite",
 ]
 
 
 def __getattr__(name: str) -> Any:
+    if name == "audit":
+        return import_module("loopcheck.audit")  # a package that can be called
     if name not in _HOMES:
         raise AttributeError(f"module 'loopcheck' has no attribute {name!r}")
     return getattr(import_module(_HOMES[name]), name)

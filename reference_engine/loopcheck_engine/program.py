@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from .values import MISSING
@@ -46,6 +47,7 @@ class Node:
     app_id: str = ""
     catches = False
     is_service = False
+    known_outputs: Mapping[str, Any] = MappingProxyType({})  # what its stand-in gives in place of typed values
     defaults: tuple[tuple[str, Any], ...] = ()
     start: Node | None = None
     children: tuple[Node, ...] = ()

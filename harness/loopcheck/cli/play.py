@@ -21,6 +21,12 @@ def play(
     ] = None,
     recorded: Annotated[bool, Option("--recorded", help="Send the messages that the file holds as turns.")] = False,
     variables: Variables = None,
+    files: Annotated[
+        list[str] | None, Option("--file", metavar="URL", help="Attach this to the first message. Repeatable.")
+    ] = None,
+    outputs: Annotated[
+        list[str] | None, Option("--output", metavar="NODE.KEY=VALUE", help="What a stand-in gives. Repeatable.")
+    ] = None,
     faults: Annotated[
         list[str] | None,
         Option("--fault", metavar="NAME", help="Break the engine; fastgpt-4.16 has FastGPT's defects. Repeatable."),
@@ -28,14 +34,16 @@ def play(
     as_json: Annotated[bool, Option("--json", help="Print the turns and the detail tree as JSON.")] = False,
 ) -> None:
     """Run a FastGPT workflow in the terminal, and show its detail tree. No model, HTTP or code node executes."""
-    from loopcheck.cli.workflows.file import read_workflow
+    from loopcheck.audit.fastgpt.file import read_workflow
     from loopcheck.cli.workflows.player import Player
     from loopcheck.errors import UsageError
 
     if say and recorded:
         raise UsageError("--say and --recorded both give the messages: use one of them")
     file = read_workflow(workflow)
-    player = Player(file, faults or [], file.parse_variables(variables or []), as_json=as_json)
+    file.set_outputs(outputs or [])
+    opening = file.parse_variables(variables or []) | ({"userFiles": files} if files else {})
+    player = Player(file, faults or [], opening, as_json=as_json)
     if recorded:
         player.replay(file.recorded_turns())
     elif say:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Final
@@ -85,9 +85,14 @@ class OutputFolder:
         return name
 
     def write(self, report: Report) -> None:
-        current = set(map(self.add, report.shrunk_cases))
+        cases = list(map(self.add, report.shrunk_cases))
         (self.path / "cases").mkdir(exist_ok=True)
-        for name, text in self._render(report).items():
+        self.write_files(self._render(report), cases)
+
+    def write_files(self, files: Mapping[str, str], kept: Iterable[str] = ()) -> None:
+        """Removes the cases and scripts of earlier runs, but for those in `kept`."""
+        current = set(kept)
+        for name, text in files.items():
             write_atomically(self.path / name, text)
             self._claim(name)
             current.add(name)

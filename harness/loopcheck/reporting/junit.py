@@ -1,6 +1,7 @@
 """junit.xml. It has a failure exactly when the exit code is 1, and otherwise an error exactly when it is 3."""
 
 from collections import Counter
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Final
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -18,24 +19,34 @@ def render_junit(report: Report, folder: Path) -> str:
     if saved or report.vanished:
         saved.append(gate.capabilities_result(report))
     groups = {"invariants": gate.invariant_results(report, folder), "baseline": saved}
+    facts = {"verdict": report.verdict, "version": report.version, "seed": report.seed, "cases": report.cases}
+    return junit_document(f"loopcheck.{report.engine}", groups, facts, report.seconds, remarks(report))
+
+
+def junit_document(
+    name: str,
+    groups: Mapping[str, list[gate.Result]],
+    facts: Mapping[str, object],
+    seconds: float,
+    notes: Iterable[str],
+) -> str:
     tags = Counter(_TAGS.get(result.outcome) for results in groups.values() for result in results)
     totals = {
         "tests": str(tags.total()),
         "failures": str(tags["failure"]),
         "errors": str(tags["error"]),
-        "time": f"{report.seconds:.3f}",
+        "time": f"{seconds:.3f}",
     }
-    name = printable(f"loopcheck.{report.engine}")
+    name = printable(name)
     root = Element("testsuites", totals, name="loopcheck")
     suite = SubElement(root, "testsuite", totals, name=name, skipped=str(tags["skipped"]))
     properties = SubElement(suite, "properties")
-    facts = {"verdict": report.verdict, "version": report.version, "seed": report.seed, "cases": report.cases}
     for key, value in facts.items():
         SubElement(properties, "property", name=key, value=printable(str(value)))
-    share = f"{report.seconds / tags.total():.3f}"  # they all come from one campaign
+    share = f"{seconds / tags.total():.3f}"  # they all come from one campaign
     for group, results in groups.items():
         suite.extend(_test_case(f"{name}.{group}", result, share) for result in results)
-    SubElement(suite, "system-out").text = printable("\n".join(remarks(report)))
+    SubElement(suite, "system-out").text = printable("\n".join(notes))
     indent(root)
     return f'<?xml version="1.0" encoding="utf-8"?>\n{tostring(root, encoding="unicode")}\n'
 

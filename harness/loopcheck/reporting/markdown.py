@@ -22,27 +22,27 @@ def render_markdown(report: Report, folder: Path) -> str:
 
 
 def _verdict(report: Report) -> Iterator[str]:
-    yield f"## loopcheck: {report.verdict} on {_inline(f'{report.engine} {report.version}')}"
+    yield f"## loopcheck: {report.verdict} on {inline(f'{report.engine} {report.version}')}"
     yield (
         f"{counted(len(report.findings), 'finding')} in {counted(report.cases, 'case')}, "
         f"seed {report.seed}, {report.seconds:.1f} s."
     )
     if report.shortfall:
-        yield f"Incomplete: {_inline(report.shortfall)}."
-    yield from map(_inline, remarks(report))
+        yield f"Incomplete: {inline(report.shortfall)}."
+    yield from map(inline, remarks(report))
     rows = ["| Invariant | Status | Why |", "| --- | --- | --- |"]
     for result in report.invariants:
         status = "**fail**" if result.status == "fail" else result.status
         reason = "" if result.reason == report.shortfall else result.reason
-        rows.append(f"| {_inline(result.name)} | {status} | {_inline(reason)} |")
+        rows.append(f"| {inline(result.name)} | {status} | {inline(reason)} |")
     yield "\n".join(rows)
 
 
 def _findings(report: Report, folder: Path) -> Iterator[str]:
     for number, finding in enumerate(report.findings[:_MAX_FINDINGS], 1):
-        yield f"### {number}. {_inline(narrative.title(finding))}"
-        yield _fenced(narrative.bug_report(finding))
-        yield _fenced(narrative.command_for(report, folder / case_path(finding)))
+        yield f"### {number}. {inline(narrative.title(finding))}"
+        yield fenced(narrative.bug_report(finding))
+        yield fenced(narrative.command_for(report, folder / case_path(finding)))
         if finding.variants:
             yield f"report.html has {counted(len(finding.variants), 'more case')} with this symptom."
     if (more := len(report.findings) - _MAX_FINDINGS) > 0:
@@ -53,7 +53,7 @@ def _baseline(report: Report) -> Iterator[str]:
     results = [*gate.baseline_results(report), gate.capabilities_result(report)]
     labels = {"fail": "**fail**", "known": "known", "skip": "skipped"}
     lines = [
-        f"- {labels[result.outcome]} {_inline(result.name)}: {_inline(result.message)}"
+        f"- {labels[result.outcome]} {inline(result.name)}: {inline(result.message)}"
         for result in results
         if result.outcome != "pass"
     ]
@@ -67,16 +67,16 @@ def _coverage(report: Report) -> Iterator[str]:
     yield f"{counted(report.coverage.pauses, 'pause')} resumed, {report.coverage.pauses_in_loops:,} in loops."
     if gaps := report.coverage.gaps(report.capabilities):
         more = f"; and {len(gaps) - _MAX_GAPS} more" if len(gaps) > _MAX_GAPS else ""
-        yield f"Not reached: {_inline('; '.join(gaps[:_MAX_GAPS]))}{more}."
+        yield f"Not reached: {inline('; '.join(gaps[:_MAX_GAPS]))}{more}."
     for note in report.capabilities.notes:
-        yield f"Note: {_inline(note)}"
+        yield f"Note: {inline(note)}"
 
 
-def _inline(text: str) -> str:
+def inline(text: str) -> str:
     return gfm.inline(_clipped(text))
 
 
-def _fenced(text: str) -> str:
+def fenced(text: str) -> str:
     return gfm.fenced(_clipped(text))
 
 

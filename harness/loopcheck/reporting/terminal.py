@@ -13,7 +13,7 @@ from loopcheck.reporting.json_report import case_path
 from loopcheck.reporting.remarks import remarks
 from loopcheck.text import counted, printable
 
-_STYLES: Final = {"pass": "green", "fail": "red", "known": "yellow", "inconclusive": "yellow", "not applicable": "dim"}
+STYLES: Final = {"pass": "green", "fail": "red", "known": "yellow", "inconclusive": "yellow", "not applicable": "dim"}
 _MAX_GAPS: Final = 6
 _MAX_KNOWN: Final = 10
 
@@ -45,7 +45,7 @@ class Terminal:
         self.say()
         for result in report.invariants:
             reason = "" if result.reason == report.shortfall else result.reason
-            status = Text(f"{result.status:<15}" if reason else result.status, _STYLES[result.status])
+            status = Text(f"{result.status:<15}" if reason else result.status, STYLES[result.status])
             self._console.print(Text.assemble(f"  {result.name:<22}", status, (printable(reason), "dim")))
         self.say()
         self._show_coverage(report)
@@ -59,7 +59,7 @@ class Terminal:
             summary += "; capabilities were lost" if report.comparison else "; the baseline is stale"
         self.say(
             f"{report.verdict.upper()}: {summary}" + (f"; {why}" if why else ""),
-            f"bold {_STYLES[report.verdict]}",
+            f"bold {STYLES[report.verdict]}",
         )
 
     def _show_variants(self, variants: list[Finding], folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""Would FastGPT's resume defects change a workflow's result? docs/play-and-audit.md describes the search."""
+"""Would FastGPT's resume defects change a workflow's result? docs/audit.md describes the search."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

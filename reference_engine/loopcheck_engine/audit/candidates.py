@@ -16,6 +16,9 @@ T = TypeVar("T")
 ServiceResult = StandIn | None
 """What a service gives, or None if it fails."""
 
+FILES = "userFiles"
+"""The output of the start node, and the request variable, that holds the attached files."""
+
 _PLAIN_MESSAGE = "hello"
 _FALSY: Json = {"string": "", "number": 0, "boolean": False, "object": {}}
 _PLAIN: Json = {"string": "text", "number": 1, "boolean": True, "object": {"key": "text"}}
@@ -26,6 +29,8 @@ def openings(start: Node, fields: Sequence[FormField], hints: Hints) -> list[tup
     messages = _distinct([_PLAIN_MESSAGE, *hints.texts((start.id, "userChatInput"))])
     places = [place_of(start, field.key) if field.key in start.inputs else (VARIABLES, field.key) for field in fields]
     forms = _forms({field.key: _field_values(field, place, hints) for field, place in zip(fields, places, strict=True)})
+    if (start.id, FILES) in hints.read:
+        forms += [{**form, FILES: ["file.pdf"]} for form in forms]
     return [(text, form) for text in messages for form in forms]
 
 
@@ -43,6 +48,7 @@ def unusual_results(node: Node, hints: Hints) -> list[ServiceResult]:
         output.key: _distinct([usual[output.key], *_typed_values(output.value_type, (node.id, output.id), hints)])
         for output in node.outputs
         if output.key in usual and (node.id, output.id) in hints.read and not node.branches
+        if output.key not in node.known_outputs
     }
     changes = [{key: form[key] for key in form if form[key] is not usual[key]} for form in _forms(values)[1:]]
     results: list[ServiceResult] = [*[StandIn(branch=branch) for branch in node.branches[1:]], *map(StandIn, changes)]

@@ -18,7 +18,7 @@ def typed_outputs(node: Node) -> Json:
         output.key: _typed_value(output.value_type, f"<{node.name}: {output.key}>")
         for output in node.outputs
         if output.role != "error" and output.key not in ("error", "system_error_text", "system_addOutputParam")
-    }
+    } | dict(node.known_outputs)
 
 
 def _typed_value(value_type: str, text: str) -> Any:

@@ -45,7 +45,7 @@ class ChatLayer:
 
     def start(self, frame: Frame, state: State, text: str, requested: Mapping[str, Any]) -> None:
         frame.scope.variables = initial_variables(frame.workflow, state["variables"], requested)
-        frame.given = {**requested, "userChatInput": text, "userFiles": []}
+        frame.given = {"userFiles": [], **requested, "userChatInput": text}
         begin(frame, frame.workflow.entries)
 
     def resume(self, frame: Frame, state: State, snapshot: Level, requested: Mapping[str, Any]) -> None:

@@ -6,9 +6,10 @@ from contextlib import suppress
 from typing import Any
 
 from loopcheck.adapters.fastgpt_format.faults import checked_faults
+from loopcheck.audit.fastgpt.file import RecordedTurn, WorkflowFile, json_or_text
+from loopcheck.audit.fastgpt.names import Names, quoted, stand_ins
 from loopcheck.cli.workflows import prompts
-from loopcheck.cli.workflows.file import RecordedTurn, WorkflowFile, json_or_text
-from loopcheck.cli.workflows.screen import Names, quoted, show, show_caveats, stand_ins, tree_lines
+from loopcheck.cli.workflows.screen import show, show_caveats, tree_lines
 from loopcheck.errors import UsageError
 from loopcheck_engine import AnswerError, Ask, Engine, SnapshotError, Turn
 from loopcheck_engine.faults import with_faults
@@ -21,10 +22,10 @@ class Player:
         self._variables = variables
         self._as_json = as_json
         self._quiet = as_json
-        self._names = Names(file.program)
+        self._names = Names(file.program, with_ids=True)
         self._chat = self._new_engine().chat()
         self._turns: list[Turn] = []
-        show_caveats(file.program, err=as_json)
+        show_caveats(file.program, self._names, err=as_json)
 
     def say(self, messages: Sequence[str]) -> None:
         fields = [field for field in self._file.opening_fields if field.required and field.default is None]

@@ -7,8 +7,9 @@ import sys
 from collections.abc import Callable, Sequence
 from typing import Any, Final, TypeVar
 
-from loopcheck.cli.workflows.file import json_or_text
-from loopcheck.cli.workflows.screen import quoted, show
+from loopcheck.audit.fastgpt.file import json_or_text
+from loopcheck.audit.fastgpt.names import quoted
+from loopcheck.cli.workflows.screen import show
 from loopcheck.text import printable
 from loopcheck_engine import MISSING, Ask
 from loopcheck_engine.audit.fields import FormField, read_field

@@ -1,13 +1,13 @@
 """Text for the terminal. All of it passes through `show`, since a workflow's names and replies are its author's."""
 
-import json
 from collections.abc import Iterator, Sequence
-from typing import Any, Final
+from typing import Final
 
 import typer
 
+from loopcheck.audit.fastgpt.names import Names, node_name, quoted, stand_ins
 from loopcheck.text import printable
-from loopcheck_engine import Ask, Entry, Node, Program
+from loopcheck_engine import Entry, Program
 
 _MAX_VALUE_WIDTH: Final = 100
 _SHOWN_FIELDS: Final = ("textOutput", "ifElseResult", "selectResult", "cqResult", "pluginOutput", "updateVarResult")
@@ -17,39 +17,12 @@ def show(text: str = "", colour: str | None = None, *, bold: bool = False, err: 
     typer.secho(printable(text), fg=colour, bold=bold or None, err=err)
 
 
-def quoted(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False)
-
-
-def node_name(node_id: str, name: str) -> str:
-    """The name on the canvas, and the id where it differs, since names need not be unique."""
-    return " ".join((node_id if name == node_id else f"{name} [{node_id}]").split())
-
-
-class Names:
-    def __init__(self, program: Program) -> None:
-        self._names: dict[str, str] = {}
-        for node in program.nodes():
-            self._names.setdefault(node.id, node_name(node.id, node.name))
-
-    def of(self, node_id: str) -> str:
-        return self._names.get(node_id, node_id)
-
-    def of_ask(self, ask: Ask) -> str:
-        around = [self.of(step.node) + (f", iteration {step.iteration}" if step.iteration else "") for step in ask.via]
-        return self.of(ask.node) + (f" (in {' > '.join(around)})" if around else "")
-
-
-def show_caveats(program: Program, *, err: bool = False) -> None:
+def show_caveats(program: Program, names: Names, *, err: bool = False) -> None:
     for warning in program.warnings:
         show(f"Warning: {warning}", "yellow", err=True)
     if services := stand_ins(program):
         show("Stand-ins with typed outputs take the place of these nodes, which need a service:", "yellow", err=err)
-        show("\n".join(f"  {node_name(node.id, node.name)} ({node.kind})" for node in services) + "\n", err=err)
-
-
-def stand_ins(program: Program) -> list[Node]:
-    return [node for node in program.nodes() if node.is_service]
+        show("\n".join(f"  {names.of(node.id)} ({node.kind})" for node in services) + "\n", err=err)
 
 
 def tree_lines(entries: Sequence[Entry], indent: str = "") -> Iterator[str]:

@@ -74,6 +74,10 @@ def render_html(report: Report, folder: Path, scripts: Mapping[str, TriedScript]
     )
 
 
+def render_page(template: str, **values: object) -> str:
+    return _TEMPLATES.get_template(template).render(values)
+
+
 def _as_text(value: object) -> object:
     """Markup, which is a subclass of `str`, is the templates' own."""
     return printable(value) if type(value) is str else value

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from loopcheck.audit.fastgpt.names import Names, stand_ins
 from loopcheck.errors import UsageError
 from loopcheck_engine import Program, WorkflowError, load
 from loopcheck_engine.audit.fields import FormField, opening_fields
@@ -42,6 +43,23 @@ class WorkflowFile:
                 raise UsageError(f"{self.path} has no variable {name!r}; it has: {', '.join(types) or 'none'}")
             values[keys[name]] = json_or_text(text) if types[keys[name]] == "any" else text
         return values
+
+    def set_outputs(self, assignments: Sequence[str]) -> None:
+        """A node goes by its name or its id. A value is JSON if it can be, whatever type the output declares."""
+        names = Names(self.program)
+        known = {
+            spelling: (node, output.key)
+            for node in stand_ins(self.program)
+            for output in node.outputs
+            for spelling in (f"{node.id}.{output.key}", f"{names.of(node.id)}.{output.key}")
+        }
+        for assignment in assignments:
+            place, equals, text = assignment.partition("=")
+            if not equals or place not in known:
+                offered = dict.fromkeys(f"{names.of(node.id)}.{key}" for node, key in known.values())
+                raise UsageError(f"--output takes NODE.KEY=VALUE; the stand-ins have: {', '.join(offered) or 'none'}")
+            node, key = known[place]
+            node.known_outputs = {**node.known_outputs, key: json_or_text(text)}
 
     def recorded_turns(self) -> list[RecordedTurn]:
         if not isinstance(self.turns, list) or not self.turns:

@@ -4,6 +4,7 @@ import shlex
 import pytest
 
 from engine.engine_builders import add, branch, call, form, loop, node, reference, say, select, var, workflow
+from loopcheck import UsageError
 from loopcheck_engine import load
 from loopcheck_engine.audit import audit
 from workflow_commands import EXAMPLE, FAULTY_TRACES, TRACES, form_of, invoke, written
@@ -53,7 +54,7 @@ def test_no_alarm_on_a_sound_workflow(path):
 
 def test_the_report_has_the_lost_value_and_a_command_that_shows_it():
     report = invoke("audit", EXAMPLE).stdout
-    assert "Lost here: review.amount = 0" in report
+    assert "Lost here: Review.amount = 0" in report
     command = shlex.split(next(line for line in report.splitlines() if "See it:" in line))
     assert "Booked  EUR for the taxi." in invoke(*command[3:]).stdout
 
@@ -144,3 +145,31 @@ def test_a_second_defect_is_reported_too():
         "F1",
         "F8",
     }
+
+
+def test_a_form_behind_a_file_is_reached_with_one():
+    path = TRACES.parent / "form-behind-a-file.json"
+    result = invoke("audit", path, "--output", 'Split topics.topics=["a"]')
+    assert (result.exit_code, "No difference found in all" in result.stdout) == (0, True)
+    played = invoke("play", path, "--say", "hello", "--file", "a.pdf", "--output", 'split.topics=["a"]').stdout
+    assert ("? Rate" in played, "Work start" in played, "common:" in played) == (True, True, False)
+
+
+def test_a_guess_at_what_code_returns_is_inconclusive_until_it_is_set():
+    path = TRACES.parent / "code-output-misdeclared.json"
+    result = invoke("audit", path)
+    assert (result.exit_code, "Way round" in result.stdout) == (3, False)
+    assert "--output 'Split topics.topics=VALUE'" in result.stdout
+    assert invoke("audit", path, "--output", 'Split topics.topics=["a", "b"]').exit_code == 0
+
+
+def test_a_dify_file_is_recognised(tmp_path):
+    (path := tmp_path / "app.yml").write_text("app:\n  mode: workflow\nkind: app\nversion: 0.3.0\n")
+    with pytest.raises(UsageError, match="is a Dify app, which is not supported"):
+        invoke("audit", path)
+
+
+def test_the_reports_are_written(tmp_path):
+    invoke("audit", EXAMPLE, "--out", tmp_path)
+    [finding] = json.loads((tmp_path / "report.json").read_text())["findings"]
+    assert (finding["kind"], finding["node"], finding["blame"]) == ("F1", "Booked", "engine")
