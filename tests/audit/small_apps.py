@@ -5,6 +5,7 @@ import operator
 import random
 import time
 import uuid
+from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Any, TypedDict
 
@@ -123,6 +124,16 @@ def swallowed(fixed):
             return {"log": ["failed"]}
 
     return chain(careful)
+
+
+def swallowed_around_a_subgraph(fixed):
+    inner, caught = chain(ask), ValueError if fixed else Exception
+
+    def careful(state):
+        with suppress(caught):
+            return inner.invoke({})
+
+    return chain(careful, ask)
 
 
 def reordered(fixed):

@@ -49,7 +49,8 @@ def test_each_recorded_defect_is_named_with_its_node(name, defect, culprit, mess
 
 @pytest.mark.parametrize("path", sorted(TRACES.glob("*.json")), ids=lambda path: path.stem)
 def test_no_alarm_on_a_sound_workflow(path):
-    assert invoke("audit", path).exit_code == 0
+    never_asks = path.stem in ("array-empty", "array-object-items", "error-conditional-without-break")
+    assert invoke("audit", path).exit_code == (3 if never_asks else 0)
 
 
 def test_the_report_has_the_lost_value_and_a_command_that_shows_it():
@@ -135,7 +136,8 @@ def test_one_early_answer_is_followed_through_a_long_interview():
 
 def test_a_search_that_is_cut_short_says_so(tmp_path, monkeypatch):
     monkeypatch.setattr("loopcheck_engine.audit.BUDGET", 500)
-    assert "a sample of" in invoke("audit", written(tmp_path, long_interview(12, say("out", "bye")))).stdout
+    assert invoke("audit", written(tmp_path, long_interview(12, say("out", "bye")))).exit_code == 3
+    assert "a sample of" in invoke("audit", written(tmp_path, long_interview(6, say("out", "bye")))).stdout
 
 
 def test_a_second_defect_is_reported_too():

@@ -32,6 +32,7 @@ def source_at(line):
         (small_apps.in_a_global, "outside", "node2", "CART.get"),
         (small_apps.in_place, "in-place", "add", "def add"),
         (small_apps.swallowed, "swallowed", "careful", "return ask(state)"),
+        (small_apps.swallowed_around_a_subgraph, "swallowed", "careful > ask", "def careful"),
         (small_apps.reordered, "misdelivered", "interview", "interrupt(key)"),
         (small_apps.new_id_in_question, "misdelivered", "approve", "interrupt("),
         (small_apps.untracked, "untracked", "node0", '"calls": 1'),

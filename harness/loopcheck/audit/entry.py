@@ -63,7 +63,7 @@ def audit(
             answering = answers if callable(answers) and not _is_strategy(answers) else None
             app = App(
                 graph,
-                input,
+                {} if input is None else input,
                 dict(config or {}),
                 context,
                 _many(watch),

@@ -79,7 +79,7 @@ def audit(
                 raise UsageError("--var and --output are for FastGPT files; a LangGraph app takes --input")
             if not isinstance(options.get("config", {}), dict):
                 raise UsageError("--config must be a JSON object")
-            report = entry.audit(target, **{"input": {}} | options, check=False)
+            report = entry.audit(target, **options, check=False)
             formats.show_report(report)
         write(report)
     raise Exit(report.exit_code)

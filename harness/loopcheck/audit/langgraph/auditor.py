@@ -16,6 +16,7 @@ from loopcheck.audit.langgraph.records import App, Conversation, Mode, Record
 from loopcheck.audit.langgraph.sheet import Sheet
 from loopcheck.audit.langgraph.symptoms import Symptom, symptoms
 from loopcheck.audit.report import AuditFinding, AuditReport, Trial
+from loopcheck.campaign.report import Verdict
 from loopcheck.text import counted
 
 _CONTROLS = 3
@@ -124,10 +125,8 @@ class Auditor:
         if way.mode == "warm":
             report.remarks += remarks(self._controls, record)
         found = self._symptoms(way, record)
-        if found and not self._explain(way, record, found):
-            found = []
-        if found:
-            return Trial(way.name, "fail")
+        if found and (status := self._explain(way, record, found)) != "pass":
+            return Trial(way.name, status)
         if way.mode == "repeat" and record.repeats_withheld:
             report.remarks.append(
                 f"Not repeated: {counted(record.repeats_withheld, 'answer')} after which the same node asks again. "
@@ -139,8 +138,8 @@ class Auditor:
             return Trial(way.name, "not applicable", "the run has no such moment")
         return Trial(way.name, "pass")
 
-    def _explain(self, way: Way, record: Record, found: list[Symptom]) -> bool:
-        """Adds the findings for these symptoms. False if a second look shows that there is nothing to find."""
+    def _explain(self, way: Way, record: Record, found: list[Symptom]) -> Verdict:
+        """Adds the findings for these symptoms, unless a second look shows that there is nothing to find."""
         roots = [one for one in found if one.is_plain or (one.kind, one.subject) == ("repeated", "store")]
         known = [self._known[one.key] for one in roots or found if one.key in self._known]
         for finding in known:
@@ -160,7 +159,7 @@ class Auditor:
             if not found:
                 if first_look:
                     self._report.shortfall = f"the trial '{way.name}' differed once, but not when it was run again"
-                return False
+                return "inconclusive" if first_look else "pass"
             new = [
                 (
                     found[0],
@@ -170,7 +169,7 @@ class Auditor:
             ]
         for symptom, cause in new:
             self._add(way, record, symptom, cause, [one for one in found if one not in roots and one != symptom])
-        return True
+        return "fail"
 
     def _add(self, way: Way, record: Record, symptom: Symptom, cause: Cause, others: list[Symptom]) -> None:
         if way.is_upgrade:

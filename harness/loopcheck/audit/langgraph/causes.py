@@ -97,12 +97,20 @@ def evident_cause(symptom: Symptom, trial: Record) -> Cause | None:
         return Cause("rerun", symptom.site)
     if symptom.kind == "misdelivered" and symptom.site.in_tool_node:
         return Cause("swapped", symptom.site)
-    if symptom.is_plain:
+    if symptom.is_plain or (symptom.kind == "repeated" and _spans_requests(symptom, trial)):
         return Cause(symptom.kind, symptom.site)
     if trial.ending == "error" and trial.raised_in != "app":
         last = trial.error_site if trial.error_site.node or not trial.visits else trial.visits[-1].site
         return Cause("saving" if trial.raised_in == "serialiser" else "engine-error", last)
     return None
+
+
+def _spans_requests(symptom: Symptom, trial: Record) -> bool:
+    """As in a node that calls a subgraph or a task which asks: one visit passes the line again on each resume."""
+    sites = [
+        one.site for one in trial.effects if (one.site.node, one.site.line) == (symptom.site.node, symptom.site.line)
+    ]
+    return any(len({site.request for site in same}) > 1 for same in grouped(sites, lambda site: site.task).values())
 
 
 def traced_cause(symptom: Symptom, controls: Sequence[Record], trial: Record) -> Cause:
@@ -119,18 +127,14 @@ def traced_cause(symptom: Symptom, controls: Sequence[Record], trial: Record) ->
     for key in _suspects(control):
         if symptom.subject.replace("[", ".").partition(".")[0] == key:
             return _cause_in_state(key, control, None, None) or Cause("outside", symptom.site)
-    if (
-        symptom.kind == "repeated"
-        and not trial.crashes
-        and any(ask.site.task == symptom.site.task for ask in trial.asks)
-    ):
-        return Cause("repeated", symptom.site)
     site = next((visit.site for visit, _, _ in _departures(controls, trial)), symptom.site)
     if lossy := next((one for one in control.visits if "__return__" in one.changed_by_saving), None):
         return Cause(
             "saving", lossy.site._replace(request=site.request), f"Saving changes what {lossy.site.node} returns."
         )
     names = _globals(control, trial, None)
+    if symptom.kind == "repeated" and not names and not any(_departures(controls, trial)):
+        return Cause("repeated", symptom.site)
     return Cause("outside", site, f"The run changes the global {', '.join(names)}." if names else "")
 
 

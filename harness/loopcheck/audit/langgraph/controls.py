@@ -34,7 +34,7 @@ def disagreement(controls: Sequence[Record]) -> str | None:
                 times = f"{counted(first[deed], 'time')} in one, and {other[deed]} in another"
                 return f"unpaused runs disagree: {deed} {times}. {advice}"
     leaves = list(unsteady([control.state for control in controls]))
-    if 2 * len(paths := [path for path, differs in leaves if differs]) > len(leaves):
+    if 3 * len(paths := [path for path, differs in leaves if differs]) > 2 * len(leaves):
         example = show_path(min(paths, key=str)) or "the result"
         return f"unpaused runs disagree on most of the final state, such as {example}. {advice}"
     return None

@@ -2,6 +2,7 @@
 
 import os
 import pickle
+import shlex
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ import loopcheck
 from loopcheck.audit.langgraph.records import App, Conversation, Record
 from loopcheck.errors import UsageError
 from loopcheck.processes import ProcessGroup, describe_exit
+from loopcheck.redaction import note_secrets_in
 
 _SECONDS_TO_LOAD: Final = 120.0
 _POLL_SECONDS: Final = 0.1
@@ -107,10 +109,14 @@ class Host:
             self.start()
         if not self._loaded:
             try:
-                self.version, self.blocked_on_loading = self._receive(max(_SECONDS_TO_LOAD, self._timeout))[1]
+                self.version, self.blocked_on_loading, variables = self._receive(max(_SECONDS_TO_LOAD, self._timeout))[
+                    1
+                ]
             except _Lost as lost:
                 last_words = self._log.read_text(errors="replace").strip().rpartition("\n")[2]
                 raise UsageError(f"cannot load the app: {lost}. {last_words}".strip()) from None
+            for name, value in variables.items() - os.environ.items():  # as from the app's .env file
+                note_secrets_in(f"{name}={shlex.quote(value)}")
             self._loaded = True
 
     def run(self, conversation: Conversation) -> tuple[Record, Conversation]:

@@ -140,6 +140,8 @@ class Conversation:
     open: list[Ask] = field(default_factory=list)
     hidden_asks: bool = False
     """More asks are open than LangGraph listed."""
+    surprises: int = 0
+    """Asks beyond those of the unpaused run."""
     crashed: bool = False
     crashed_at: set[tuple[str, int]] = field(default_factory=set)
     """The asks, by task and position, whose answer has had its crash."""

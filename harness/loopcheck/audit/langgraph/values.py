@@ -15,7 +15,8 @@ ABSENT: Final = {TYPE: "nothing"}
 _WIDTH: Final = 400
 _WORDS: Final = re.compile(r"[\w.:+-]+|\S")
 _CLOCK: Final = re.compile(
-    r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:\.\d+)?|(?P<epoch>(?<![\d.])\d{10})(?:\d{3}){0,3}(?:\.\d+)?(?!\d)"
+    r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d(?::\d\d(?:\.\d+)?)?|20\d{6}[T_-]?\d{6}|"
+    r"(?P<epoch>(?<![\d.])\d{10})(?:\d{3}){0,3}(?:\.\d+)?(?!\d)"
 )
 _DAY: Final = 86_400
 

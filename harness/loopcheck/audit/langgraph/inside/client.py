@@ -19,6 +19,7 @@ from loopcheck.audit.langgraph.values import show
 Calls: TypeAlias = Generator[tuple[str, tuple[Any, ...], dict[str, Any]], Any, None]
 """Yields the name and arguments of each call on the graph, so that one client serves sync and async apps."""
 
+_MAX_SURPRISES = 3
 _ONE_PROCESS = ("warm", "warm by id", "repeat")
 
 
@@ -48,7 +49,7 @@ class Client:
             answering = talk.open[len(talk.open) // 2 :] if talk.mode == "fresh" else talk.open
             message = self._next_message(answering)
             yield from self._send(message)
-            if talk.mode == "repeat" and answering and record.ending != "error":
+            if talk.mode == "repeat" and answering:
                 yield from self._send_again(message, answering)
             if talk.mode not in _ONE_PROCESS:
                 return
@@ -84,6 +85,8 @@ class Client:
             return
         listed = result.pop("__interrupt__", ()) if isinstance(result, dict) else ()
         talk.open = [ask for one in {one.id: one for one in listed}.values() if (ask := self._ask_behind(one))]
+        for ask in talk.open:  # as a task's is, though nothing waits for that task
+            ask.caught_at = None
         talk.hidden_asks = len(recorder.raised) > len(talk.open)
         for ask, _ in recorder.raised:
             if ask.caught_at is None:
@@ -92,6 +95,8 @@ class Client:
         if record.ending == "done":
             for ask, pause in recorder.raised:
                 ask.caught_at = ask.caught_at or source.catching_line(pause)
+            if result is None and not isinstance(self.graph.stream_channels_asis, str):  # as when nothing was written
+                result = (yield "get_state", (self._config,), {}).values
             self._note_state(result)
 
     def _send_again(self, message: Any, answered: list[Ask]) -> Calls:
@@ -100,7 +105,7 @@ class Client:
         if {ask.site.task for ask in answered} & {ask.site.task for ask, _ in self._recorder.raised}:
             record.repeats_withheld += 1
             return
-        if self._recorder.at_breakpoint:  # where any request goes on
+        if record.ending == "error" or self._recorder.at_breakpoint:  # where any request goes on
             return
         record.repeats_sent += 1
         record.requests.append("Send the same answer again, under the same id")
@@ -117,7 +122,11 @@ class Client:
     def _known_answer(self, ask: Ask) -> Any:
         sheet = self._talk.answers
         occasion = ask.site.task, ask.position
-        return pickle.loads(sheet.take(ask.site.place, ask.question, occasion) or sheet.last or pickle.dumps(None))
+        known = sheet.take(ask.site.place, ask.question, occasion)
+        self._talk.surprises += known is None
+        if self._talk.surprises > _MAX_SURPRISES and self._talk.mode != "unpaused":
+            self._recorder.end("endless")
+        return pickle.loads(known or sheet.last or pickle.dumps(None))
 
     def _answer_at_once(self, ask: Ask, question: Any) -> Any:
         number = len(self._record.given)

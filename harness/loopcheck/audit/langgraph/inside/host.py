@@ -70,7 +70,7 @@ class _Host:
         except Exception:
             if self._blocked:
                 raise Refusal(
-                    f"loading the app makes a connection, which is blocked: to permit it, add --allow {self._blocked[0]}"
+                    f"loading the app makes a blocked connection: to permit it, add --allow {self._blocked[0]}"
                 ) from None
             raise
         self._graph = graph.compile() if isinstance(graph, StateGraph) else graph
@@ -81,7 +81,7 @@ class _Host:
         gc.freeze()  # so that forks neither copy nor finalise what is here
 
     def serve(self) -> None:
-        self._connection.send(("loaded", (version("langgraph"), self._blocked)))
+        self._connection.send(("loaded", (version("langgraph"), self._blocked, dict(os.environ))))
         while conversation := self._connection.recv():
             if not (child := os.fork()):
                 self._live_as_run(conversation)
@@ -101,7 +101,7 @@ class _Host:
                     ("record", (Record(ending="error", error=format_exc(0), wants_async=True), conversation))
                 )
                 os._exit(0)
-            self._connection.send(("refused", f"the run could not be set up\n{format_exc(-3)}"))
+            self._connection.send(("refused", f"the run could not be set up: {format_exc(0)}"))
         except SystemExit as leaving:
             os._exit(leaving.code if isinstance(leaving.code, int) else 1)
         finally:
@@ -123,6 +123,9 @@ class _Host:
         if conversation.is_async:
             asyncio.get_running_loop().set_task_factory(source.task_that_knows_its_line)
         saver, store = await self._given(app.checkpointer, BaseCheckpointSaver), await self._given(app.store, BaseStore)
+        if saver is not None:  # fails here, and not as a finding, if it does not suit a sync or an async app
+            thread = {"configurable": {"thread_id": conversation.thread}}
+            _ = await saver.aget_tuple(thread) if conversation.is_async else saver.get_tuple(thread)
         storage = Storage(recorder, self._graph, self._real_storage, saver, store)
         recorder.changed_by_saving = storage.changes
         recorder.install()

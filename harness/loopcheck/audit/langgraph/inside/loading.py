@@ -30,6 +30,12 @@ def named(spec: Any) -> Any:
     where, _, attribute = spec.rpartition(":")
     if not where and not _homes:
         raise Refusal(f"name {spec!r} with its module, as in app:{spec}")
+    if (
+        not where
+        and not hasattr(_homes[0], attribute.partition(".")[0])
+        and attribute.rpartition(".")[0] in sys.modules
+    ):
+        where, _, attribute = attribute.rpartition(".")
     module = _module(where) if where else _homes[0]
     try:
         return reduce(getattr, attribute.split("."), module)

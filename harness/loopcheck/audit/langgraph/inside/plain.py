@@ -35,9 +35,11 @@ def _converted(value: Any, around: tuple[int, ...]) -> Plain:
     name = type(value).__name__
     if isinstance(value, enum.Enum):
         return {TYPE: name, ITEMS: value.name}
+    if isinstance(value, float) and math.isnan(value):
+        return {TYPE: "float", ITEMS: "nan"}
     for scalar in (str, int, float):
         if isinstance(value, scalar):
-            return {TYPE: "float", ITEMS: "nan"} if scalar is float and math.isnan(value) else scalar(value)
+            return scalar(value)
     if isinstance(value, Mapping):
         if "configurable" in value and "callbacks" in value:
             return {TYPE: "RunnableConfig"}

@@ -1,6 +1,5 @@
 """Notes what one process of the app does: its nodes' visits, its asks and its effects."""
 
-import inspect
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -43,7 +42,7 @@ class Recorder:
         self.changed_by_saving: Callable[[Any], bool] = lambda value: False
         self.lock = threading.RLock()
         self._deliver = deliver
-        self._sites: dict[str, Site] = {}
+        self._attempts: dict[str, Attempt] = {}
 
     def install(self) -> None:
         intercept(types.interrupt, self._ask)
@@ -87,7 +86,7 @@ class Recorder:
 
     def _ask(self, original: Callable[..., Any], value: Any, *arguments: Any, **keywords: Any) -> Any:
         pad, attempt = get_config()["configurable"]["__pregel_scratchpad"], _attempt.get(Attempt(Site()))
-        ask, count = Ask(self.site(), 0, plain(value)), None
+        ask = Ask(self.site(), 0, plain(value))
 
         def counting() -> int:
             ask.position = position = int(count())
@@ -108,7 +107,7 @@ class Recorder:
                 attempt.raised.append((ask, pause))
                 self.raised.append((ask, pause))
                 if len(attempt.raised) > _MAX_RAISES:
-                    _note_caught(attempt.raised[:1])
+                    _note_caught(attempt.raised[:1], "")
                     self.end("endless")
                 raise
             finally:
@@ -132,57 +131,57 @@ class Recorder:
     @contextmanager
     def _visit(self, task: Any) -> Iterator[None]:
         function = source.function_of(task.proc)
-        site = self._site_of(task)._replace(line=source.defining_line(function), request=self.conversation.requests)
-        site = site._replace(in_tool_node=isinstance(next(iter(getattr(task.proc, "steps", ())), None), ToolNode))
-        attempt, visit = Attempt(site, site.task in self.conversation.reached), Visit(site)
-        if self.conversation.close_look:
-            visit.read = plain(task.input)
+        attempt, outer = self._begin(task, source.defining_line(function))
+        visit = Visit(attempt.site, plain(task.input) if self.conversation.close_look else None)
         token = _attempt.set(attempt)
         try:
             yield
         except GraphBubbleUp:
+            outer.raised += attempt.raised  # whoever called this subgraph or task may yet catch it
             raise
         except Exception:
-            _note_caught(attempt.raised)
+            _note_caught(attempt.raised, "")
             if not self.record.error_site.node:
-                self.record.error_site = site
-            if self.conversation.close_look:
-                self._look_closely(visit, task, function)
-                self.record.visits.append(visit)
+                self.record.error_site = attempt.site
+            self._finish(visit, task, function)
             raise
         else:
-            _note_caught(attempt.raised)
-            if self.conversation.close_look:
-                self._look_closely(visit, task, function)
-            self.record.visits.append(visit)
+            _note_caught(attempt.raised, attempt.site.line)
+            self._finish(visit, task, function)
         finally:
             _attempt.reset(token)
 
-    def _site_of(self, task: Any) -> Site:
+    def _begin(self, task: Any, line: str) -> tuple[Attempt, Attempt]:
+        """The new attempt, and the one around it."""
         namespace = task.config["configurable"]["checkpoint_ns"]
-        around = namespace.rpartition("|")[0]
-        calls = ""
-        while around and around not in self._sites:  # a node's later calls of a subgraph are numbered
+        around, calls = namespace.rpartition("|")[0], ""
+        while around and around not in self._attempts:  # a node's later calls of a subgraph are numbered
             around, _, number = around.rpartition("|")
             calls += number if number.isdigit() else ""
-        outer = self._sites.get(around, Site())
-        node = f"{outer.node} > {task.name}" if outer.node else task.name
-        site = self._sites[namespace] = Site(node, f"{outer.place}{calls}/{task.name}{_numbers(task.path)}", task.id)
-        return site
+        outer = self._attempts.get(around, Attempt(Site()))
+        node = f"{outer.site.node} > {task.name}" if outer.site.node else task.name
+        place = f"{outer.site.place}{calls}/{task.name}{_numbers(task.path)}"
+        is_tool_node = isinstance(next(iter(getattr(task.proc, "steps", ())), None), ToolNode)
+        site = Site(node, place, task.id, line, self.conversation.requests, is_tool_node)
+        attempt = self._attempts[namespace] = Attempt(site, task.id in self.conversation.reached)
+        return attempt, outer
 
-    def _look_closely(self, visit: Visit, task: Any, function: Any) -> None:
+    def _finish(self, visit: Visit, task: Any, function: Any) -> None:
+        self.record.visits.append(visit)
+        if not self.conversation.close_look:
+            return
         written = {key: value for key, value in task.writes if not key.startswith(("branch:", "__resume", "__pregel"))}
         visit.wrote = plain(written)
         visit.changed_by_saving = [key for key, value in written.items() if self.changed_by_saving(value)]
         if isinstance(visit.read, dict) and isinstance(after := plain(task.input), dict):
             visit.changed_in_place = [key for key, value in visit.read.items() if after.get(key) != value]
-        if inspect.isroutine(function):
+        if function:
             visit.globals_used = list(function.__code__.co_names)
 
 
-def _note_caught(raised: list[tuple[Ask, GraphInterrupt]]) -> None:
+def _note_caught(raised: list[tuple[Ask, GraphInterrupt]], otherwise: str) -> None:
     for ask, pause in raised:
-        ask.caught_at = source.catching_line(pause)
+        ask.caught_at = source.catching_line(pause) or otherwise
 
 
 def _numbers(path: Any) -> list[int]:

@@ -27,7 +27,8 @@ def is_apps(file: str) -> bool:
 
 
 def _line(file: str, number: int) -> str:
-    return f"{file.removeprefix(str(Path.cwd()) + os.sep)}:{number}"
+    short = file.rpartition(f"site-packages{os.sep}")[2].removeprefix(str(Path.cwd()) + os.sep)
+    return f"{short}:{number}"
 
 
 def _first_of_the_apps(frames: Iterator[tuple[FrameType, int]]) -> str:
@@ -65,13 +66,11 @@ def catching_line(error: BaseException) -> str:
 
 
 def function_of(runnable: Any) -> Any:
-    """The app's function behind a node, task or tool, if it has one."""
+    """The function behind a node, task or tool: the app's, if it has one."""
     inner = next(iter(getattr(runnable, "steps", ())), runnable)
-    for name in ("func", "afunc", "coroutine"):
-        function = inspect.unwrap(getattr(inner, name, None) or function_of)
-        if isinstance(code := getattr(function, "__code__", None), CodeType) and is_apps(code.co_filename):
-            return function
-    return None
+    found = [inspect.unwrap(one) for name in ("func", "afunc", "coroutine") if (one := getattr(inner, name, None))]
+    functions = [one for one in found if isinstance(getattr(one, "__code__", None), CodeType)]
+    return max(functions, key=lambda function: is_apps(function.__code__.co_filename), default=None)
 
 
 def defining_line(function: Any) -> str:

@@ -42,6 +42,16 @@ class _Forgiving:
             return self._serde.dumps_typed(None)
 
 
+class _AnyValueStore(InMemoryStore):
+    """Takes values that are no dicts, as some stores do, since it does not know which one it stands in for."""
+
+    def _apply_put_ops(self, put_ops: Any) -> None:
+        odd = {key: put for key, put in put_ops.items() if not isinstance(put.value, dict | None)}
+        super()._apply_put_ops(put_ops | {key: put._replace(value={}) for key, put in odd.items()})
+        for (namespace, key), put in odd.items():
+            self._data[namespace][key].value = put.value
+
+
 class Storage:
     def __init__(self, recorder: Recorder, graph: Any, real: Iterable[Any], saver: Any, store: Any) -> None:
         self._recorder = recorder
@@ -52,7 +62,7 @@ class Storage:
             saver = InMemorySaver(serde=_Forgiving(self._serde))
         self.saver: Any = saver or InMemorySaver(serde=self._serde)
         if store is None:
-            store = graph.store if type(graph.store) is InMemoryStore else InMemoryStore()
+            store = graph.store if type(graph.store) is InMemoryStore else _AnyValueStore()
         self.store: Any = store
         for one in real:
             kind, stand_in = (BaseStore, store) if isinstance(one, BaseStore) else (BaseCheckpointSaver, self.saver)
