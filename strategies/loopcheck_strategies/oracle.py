@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Final, Literal, TypeAlias, assert_never
 
+from loopcheck_strategies.agents import as_plain_steps
 from loopcheck_strategies.case import Case, InvalidCase
 from loopcheck_strategies.values import Json, is_number, json_type, show
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -49,6 +51,20 @@ class Occurrence:
 
 
 @dataclass(slots=True)
+class Utterance:
+    """One execution of a reply."""
+
+    order: int
+    step: Reply
+    lane: Lane
+    path: Path
+    after: tuple[int, ...]
+    """The `order` of the occurrences that come just before it."""
+    after_replies: tuple[int, ...]
+    """The `order` of the utterances that come just before it."""
+
+
+@dataclass(slots=True)
 class Expected:
     status: Literal["done", "failed"] = "done"
     occurrences: list[Occurrence] = field(default_factory=list)
@@ -62,6 +78,7 @@ class Expected:
     """The old and the new value of every write to a variable."""
     lists: list[list[Json]] = field(default_factory=list)
     """Every list that a loop went over or collected."""
+    utterances: list[Utterance] = field(default_factory=list)
 
     @property
     def replies(self) -> list[str]:
@@ -90,9 +107,11 @@ class _Walker:
         self.expected = Expected()
         self.values = _initial(case.workflow.variables)
         self.asked: dict[str, int] = {}
+        self.amendments = case.script.amendments
         self.lane: Lane = ()
         self.path: Path = ()
         self.after: tuple[int, ...] = ()
+        self.after_replies: tuple[int, ...] = ()
         self.stopped = False
 
     def block(self, block: Block) -> None:  # noqa: C901 (one arm for each kind)
@@ -123,6 +142,8 @@ class _Walker:
                     self.attempt(step)
                 case Interview():
                     self.interview(step)
+                case Agent():
+                    self.block(as_plain_steps(step))
                 case Stop():
                     self.stop(step)
                 case Fail():
@@ -154,6 +175,9 @@ class _Walker:
         self.expected.points[self.path] += step.points
 
     def ask(self, step: Ask) -> None:
+        for amendment in self.amendments:
+            if amendment.ask == step.id:
+                self.write(amendment.variable, amendment.value)
         count = self.asked.get(step.id, 0)
         self.asked[step.id] = count + 1
         self.expected.asks.append(self.occur(step, [], self.case.script.answer(step, count, self.run)))
@@ -162,6 +186,9 @@ class _Walker:
         self.block(step.body)
 
     def reply(self, step: Reply) -> None:
+        order = len(self.expected.utterances)
+        self.expected.utterances.append(Utterance(order, step, self.lane, self.path, self.after, self.after_replies))
+        self.after_replies = (order,)
         self.expected.effects.append((step, self.path))
 
     def set(self, step: Set) -> None:
@@ -171,9 +198,12 @@ class _Walker:
             if not (is_number(old) and is_number(value)):
                 raise InvalidCase(f"{step.id} adds {show(value)} to {show(old)}; both must be numbers")
             value = old + value
-        self.values["variable", step.variable] = value
-        self.expected.writes.append((old, value))
+        self.write(step.variable, value)
         self.expected.effects.append((step, self.path))
+
+    def write(self, variable: str, value: Json) -> None:
+        self.expected.writes.append((self.values["variable", variable], value))
+        self.values["variable", variable] = value
 
     def stop(self, step: Stop) -> None:
         self.stopped = True
@@ -195,13 +225,16 @@ class _Walker:
         self.block(step.then if self.holds(step, step.condition) else step.otherwise)
 
     def parallel(self, step: Parallel) -> None:
-        fork = self.after
-        ends: list[int] = []
+        fork, ends = (self.after, self.after_replies), []
         for branch in step.branches:
-            self.after = fork
+            self.after, self.after_replies = fork
             self.block(branch)
-            ends += self.after
-        self.after = tuple(dict.fromkeys(ends))
+            ends.append((self.after, self.after_replies))
+        self.join(ends)
+
+    def join(self, ends: list[tuple[tuple[int, ...], tuple[int, ...]]]) -> None:
+        self.after = tuple(dict.fromkeys(order for after, _ in ends for order in after))
+        self.after_replies = tuple(dict.fromkeys(order for _, after in ends for order in after))
 
     def nested(self, container: str, index: int, body: Block) -> bool:
         """Run one iteration or call, and tell whether it reached a stop."""
@@ -220,23 +253,22 @@ class _Walker:
         items = self.value(step.items)
         if not isinstance(items, list):
             raise InvalidCase(f"{step.id} loops over {show(items)}, which is not a list")
-        lane, fork = self.lane, self.after
-        ends: list[int] = []
+        lane, fork, ends = self.lane, (self.after, self.after_replies), []
         results: list[Json] = []
         self.expected.lists += (items, results) if step.collect else (items,)
         for index, item in enumerate(items):
             self.values["item", step.id], self.values["index", step.id] = item, index
             if step.concurrent:
-                self.lane, self.after = (*lane, item), fork
+                self.lane, (self.after, self.after_replies) = (*lane, item), fork
             stopped = self.nested(step.id, index, step.body)
             if step.concurrent:
-                ends += self.after
+                ends.append((self.after, self.after_replies))
             if step.result:
                 results.append(self.values[step.result])
             if stopped:
                 break
         if ends:
-            self.after = tuple(dict.fromkeys(ends))
+            self.join(ends)
         self.lane = lane
         if step.result:
             if not (step.collect or results):

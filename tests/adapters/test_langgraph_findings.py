@@ -26,6 +26,8 @@ CURRENT = {
     "drain-forgets-answer": "asked-again",
     "exit-durability-asks-again": "asked-again",
     "events-ignore-output-schema": "crash",
+    "tools-swap-answers": "ran-again",
+    "tuples-become-lists": "changed",
 }
 ENGINE_ERRORS = {
     "none-answer-crashes": UnboundLocalError,

@@ -16,6 +16,7 @@ from loopcheck.reporting.html import comparisons, render_html
 from loopcheck.reporting.html.drawing import draw
 from loopcheck.reporting.html.marks import marks
 from loopcheck_engine.faults import FAULTS
+from loopcheck_strategies.capabilities import EVERYTHING
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.workflow import Ask, Const, Parallel, Task
 from shorthand import case_of, each, item
@@ -144,7 +145,9 @@ def test_every_fault_can_be_drawn_and_shows_in_a_tree_unless_it_is_about_ids():
             finding = Finding(examination, examination.violations[0])
             assert len(having(page(replace(report_of(), findings=[finding])), "is-tag", "diverges")) == 1, fault
             about_ids = finding.invariant in ("honest-pending", "answer-once", "run-isolation")
-            assert about_ids or comparisons(finding)[0].differs, fault
+            # The trees hold neither the order of replies nor what a view showed at a pause.
+            on_the_way = finding.violation.turn is not None and finding.violation.step_kind in ("reply", "view")
+            assert about_ids or on_the_way or comparisons(finding)[0].differs, fault
 
 
 def test_a_crash_is_marked_at_the_answer_that_caused_it():
@@ -155,7 +158,7 @@ def test_a_crash_is_marked_at_the_answer_that_caused_it():
 
 def test_in_a_drawing_every_step_has_a_shape_and_none_collide():
     for number in range(60):
-        workflow = Grammar().generate(1, number).case.workflow
+        workflow = Grammar(EVERYTHING).generate(1, number).case.workflow
         figure = draw(workflow, {})
         shapes = [shape for shape in figure.shapes if shape.kind not in ("choice", "tag")]
         assert len(shapes) == workflow.size + len(workflow.subworkflows) + 2

@@ -42,6 +42,15 @@ class Outcome:
     error: str | None = None
 
 
+@dataclass(slots=True)
+class Overlapped:
+    """How two overlapping requests ended, and where the engine says that the run stands once both have."""
+
+    first: Outcome
+    second: Outcome
+    after: Outcome
+
+
 class Entry(NamedTuple):
     """One executed step in the engine's own record."""
 
@@ -62,8 +71,18 @@ class Total:
 
 @dataclass(slots=True)
 class Record:
-    """The engine's account of a finished run. `counters` are its own figures, which pausing must not change."""
+    """The engine's account of a run. `counters` and `values` are its own, and pausing must not change them."""
 
     entries: Sequence[Entry] = ()
     totals: Sequence[Total] = ()
     counters: dict[str, float] = field(default_factory=dict)
+    values: dict[str, Json] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class View:
+    """A paused run as one of the engine's readers shows it. None stands for what that reader does not show."""
+
+    name: str
+    pending: Sequence[Pending] | None = None
+    record: Record | None = None

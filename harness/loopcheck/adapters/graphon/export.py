@@ -8,7 +8,7 @@ from loopcheck.adapters.graphon.assertions import Assertion, Names
 from loopcheck.adapters.graphon.compiler import Graph
 from loopcheck.adapters.graphon.host import TEMPLATES
 from loopcheck.contract.adapter import DEFAULT_TIMEOUT
-from loopcheck.contract.claims import Counts, Survives, Totals
+from loopcheck.contract.claims import Counts, Shows, Survives, Totals
 from loopcheck.contract.conversation import Begin, Place, Respond, Restore
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.kit.native_script import docstring, formatted
@@ -16,6 +16,7 @@ from loopcheck.kit.native_script import docstring, formatted
 
 def script(reproduction: Reproduction, version: str) -> str:
     claim, options = reproduction.claim, reproduction.options
+    claim = claim.that if isinstance(claim, Shows) else claim
     graph = Graph(reproduction.workflow, options)
     two_runs = len(reproduction.expected) > 1
     names = Names(two_runs, by_place=two_runs or any("lane" in data for data in graph.nodes.values()))
@@ -59,7 +60,7 @@ def _task_outputs(reproduction: Reproduction, names: Names) -> tuple[str, str]:
 
 
 def _calls(reproduction: Reproduction, names: Names, *, streams: bool) -> Iterator[str]:
-    conversation = reproduction.conversation
+    conversation = reproduction.plain_conversation()
     last_calls = {action.run: index for index, action in enumerate(conversation) if not isinstance(action, Restore)}
     if isinstance(reproduction.claim, Survives) and reproduction.claim.hangs:
         yield f"faulthandler.dump_traceback_later({DEFAULT_TIMEOUT:g}, exit=True)"

@@ -6,9 +6,11 @@ from dataclasses import replace
 from typing import TypeAlias, assert_never
 
 from loopcheck.adapters.mastra.addresses import concurrent_asks
+from loopcheck.adapters.mastra.agent import AgentDefinitions
+from loopcheck.adapters.mastra.dates import dated_outputs
 from loopcheck.adapters.mastra.dialect import MastraDialect, callback, step_definition
 from loopcheck.adapters.mastra.javascript import array_of, literal, member, object_of
-from loopcheck.adapters.mastra.leaves import AskStyle, Leaf, assignments, leaf_step, outputs_of
+from loopcheck.adapters.mastra.leaves import Leaf, LeafStyle, assignments, leaf_step, outputs_of
 from loopcheck.adapters.mastra.scope import CALLER_LANE, INPUT, MastraScope, Shape, unpack
 from loopcheck.errors import AdapterError
 from loopcheck_strategies import workflow as tree
@@ -21,18 +23,23 @@ Chain: TypeAlias = list[str]
 
 
 def compile_workflow(workflow: Workflow, dialect: MastraDialect, *, checks_input: bool = True) -> str:
-    """Statements that define the workflow as `main`. They report through `task` and `compareInputs`."""
+    """Statements that define `main` and any `agents`. They report through `task` and `compareInputs`."""
     if dialect.chose("address", "label"):
         labelled = frozenset(step.id for step in workflow.steps())
     else:
         labelled = frozenset(ask.step for ask in concurrent_asks(workflow) if ask.for_each_index is None)
-    compiler = _ChainCompiler(workflow, dialect, AskStyle(labelled, checks_input))
+    dated = dated_outputs(workflow) if dialect.chose("carrier", "dates") else frozenset()
+    compiler = _ChainCompiler(workflow, dialect, LeafStyle(labelled, checks_input, dated))
     compiler.workflow("main", workflow.body, MastraScope(dialect))
-    return "\n".join(compiler.lines)
+    agents = AgentDefinitions(dialect)
+    for step in workflow.steps():
+        if isinstance(step, tree.Agent):
+            agents.add(step)
+    return "\n".join([*agents.lines(), *compiler.lines])
 
 
 class _ChainCompiler:
-    def __init__(self, workflow: Workflow, dialect: MastraDialect, style: AskStyle) -> None:
+    def __init__(self, workflow: Workflow, dialect: MastraDialect, style: LeafStyle) -> None:
         self.lines = ["const schemas = { inputSchema: z.any(), outputSchema: z.any() };"]
         self._settings = "...schemas"
         if options := dialect.workflow_options:
@@ -60,7 +67,16 @@ class _ChainCompiler:
 
     def _entry(self, step: Step, chain: Chain, scope: MastraScope) -> MastraScope:
         match step:
-            case tree.Task() | tree.Ask() | tree.Interview() | tree.Reply() | tree.Set() | tree.Stop() | tree.Fail():
+            case (
+                tree.Task()
+                | tree.Ask()
+                | tree.Interview()
+                | tree.Reply()
+                | tree.Set()
+                | tree.Stop()
+                | tree.Fail()
+                | tree.Agent()
+            ):
                 name = self._leaf(step, scope)
                 chain.append(f".then({name})")
                 return scope.after(name, outputs_of(step))
