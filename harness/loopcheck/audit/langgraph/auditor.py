@@ -17,6 +17,7 @@ from loopcheck.audit.langgraph.sheet import Sheet
 from loopcheck.audit.langgraph.symptoms import Symptom, symptoms
 from loopcheck.audit.report import AuditFinding, AuditReport, Trial
 from loopcheck.campaign.report import Verdict
+from loopcheck.errors import UsageError
 from loopcheck.text import counted
 
 _CONTROLS = 3
@@ -84,7 +85,10 @@ class Auditor:
 
     def _fill_sheets(self, answers: Sequence[Any]) -> Record:
         self._answers, self._replies = Sheet(), Sheet()
-        opening = replace(self._conversation("unpaused", 1, False), script=pickle.dumps(list(answers)))
+        try:
+            opening = replace(self._conversation("unpaused", 1, False), script=pickle.dumps(list(answers)))
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise UsageError(f"the answers cannot be sent to another process: {error}") from None
         record, after = self._hosts[0].run(opening)
         self._answers, self._replies = after.answers, after.replies
         return record

@@ -15,7 +15,6 @@ from typing import Any, Final
 
 import psutil
 
-import loopcheck
 from loopcheck.audit.langgraph.records import App, Conversation, Record
 from loopcheck.errors import UsageError
 from loopcheck.processes import ProcessGroup, describe_exit
@@ -66,7 +65,13 @@ class Host:
             raise
 
     def _spawn(self, theirs: Any, log: Any) -> psutil.Process:
-        command = [*self._python, "-c", _BOOTSTRAP, loopcheck.__file__, str(theirs.fileno())]
+        command = [
+            *self._python,
+            "-c",
+            _BOOTSTRAP,
+            str(Path(__file__).parents[2] / "__init__.py"),
+            str(theirs.fileno()),
+        ]
         try:
             app = pickle.dumps(self._app)
             process = psutil.Popen(

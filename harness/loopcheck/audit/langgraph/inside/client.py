@@ -105,7 +105,7 @@ class Client:
         if {ask.site.task for ask in answered} & {ask.site.task for ask, _ in self._recorder.raised}:
             record.repeats_withheld += 1
             return
-        if record.ending == "error" or self._recorder.at_breakpoint:  # where any request goes on
+        if record.error or self._recorder.at_breakpoint:  # where any request goes on
             return
         record.repeats_sent += 1
         record.requests.append("Send the same answer again, under the same id")
@@ -113,6 +113,7 @@ class Client:
         yield from self._send(message)
         if (record.ending == "error" and record.raised_in == "engine") or record.state is None:  # refused, or ignored
             record.ending, record.state, record.restored = before
+            record.error = ""
 
     def _ask_behind(self, listed: Any) -> Ask | None:
         raised = [(ask, pause) for ask, pause in self._recorder.raised if ask.id == listed.id]

@@ -93,6 +93,7 @@ class _Host:
                 asyncio.run(self._run(conversation))
             else:
                 self._run(conversation).send(None)  # with no loop, since a sync app may call `asyncio.run` itself
+                raise RuntimeError("the checkpointer or the store needs an event loop")
         except Refusal as refusal:
             self._connection.send(("refused", str(refusal)))
         except Exception:

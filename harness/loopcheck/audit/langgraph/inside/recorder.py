@@ -10,7 +10,6 @@ from typing import Any, Final, NoReturn
 from langgraph import types
 from langgraph.config import get_config
 from langgraph.errors import GraphBubbleUp, GraphInterrupt
-from langgraph.prebuilt import ToolNode
 from langgraph.pregel import _algo, _retry
 
 from loopcheck.audit.langgraph.inside import source
@@ -161,7 +160,7 @@ class Recorder:
         outer = self._attempts.get(around, Attempt(Site()))
         node = f"{outer.site.node} > {task.name}" if outer.site.node else task.name
         place = f"{outer.site.place}{calls}/{task.name}{_numbers(task.path)}"
-        is_tool_node = isinstance(next(iter(getattr(task.proc, "steps", ())), None), ToolNode)
+        is_tool_node = any(hasattr(step, "tools_by_name") for step in getattr(task.proc, "steps", ()))
         site = Site(node, place, task.id, line, self.conversation.requests, is_tool_node)
         attempt = self._attempts[namespace] = Attempt(site, task.id in self.conversation.reached)
         return attempt, outer

@@ -14,7 +14,13 @@ from types import CodeType, FrameType
 from typing import Any, Final
 from weakref import WeakKeyDictionary
 
-_NOT_THE_APP: Final = (sysconfig.get_path("stdlib") + os.sep, str(Path(__file__).parents[3]) + os.sep, "<")
+import langchain_core
+import langgraph
+
+_HARNESS: Final = str(Path(__file__).parents[3])
+# These count as libraries even where they are run from a checkout.
+_FOLDERS: Final = (sysconfig.get_path("stdlib"), _HARNESS, *langgraph.__path__, *langchain_core.__path__)
+_NOT_THE_APP: Final = ("<", *(folder + os.sep for folder in _FOLDERS))
 installed_app: list[str] = []
 """The app's folder, which may lie among the libraries."""
 _started_at: WeakKeyDictionary[asyncio.Task[Any], str] = WeakKeyDictionary()
