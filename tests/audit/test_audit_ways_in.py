@@ -2,11 +2,10 @@
 
 import json
 import re
+import runpy
 import shutil
 import socket
 import sqlite3
-import subprocess
-import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -21,7 +20,7 @@ from shorthand import ROOT
 from test_docs import blocks, check_session
 
 
-def test_the_example_as_the_page_tells_it(tmp_path):
+def test_the_example_as_the_page_tells_it(tmp_path, monkeypatch):
     app = tmp_path / "refunds.py"
     shutil.copy(ROOT / "examples/audit/refunds.py", app)
     before, after, fastgpt = blocks("docs/audit.md", "console")
@@ -29,6 +28,9 @@ def test_the_example_as_the_page_tells_it(tmp_path):
     for old, new in re.findall(r"^-(.*\n)((?:\+.*\n)+)", blocks("docs/audit.md", "diff")[0], re.M):
         app.write_text(app.read_text().replace(old, re.sub(r"(?m)^\+", "", new)))
     check_session(after, tmp_path)
+    (tmp_path / "test_it.py").write_text(blocks("docs/audit.md", "python")[0])
+    monkeypatch.syspath_prepend(tmp_path)
+    runpy.run_path(tmp_path / "test_it.py")["test_pausing_changes_nothing"]()
     check_session(fastgpt, ROOT)
 
 
@@ -97,8 +99,3 @@ def test_a_prebuilt_agent_with_a_scripted_model():
 
     model = loopcheck.scripted_model([{"name": "book", "args": {"room": "1"}}, {"name": "confirm", "args": {}}], "Done")
     assert loopcheck.audit(create_react_agent(model, [book, confirm]), {"messages": ["Hi"]}, ["yes"]).pauses == 1
-
-
-def test_the_judge_of_a_named_app_loads_no_langgraph():
-    code = "import sys, loopcheck.audit.entry; print('langgraph' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "False\n"

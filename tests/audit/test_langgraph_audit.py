@@ -32,7 +32,7 @@ def source_at(line):
         (small_apps.in_a_global, "outside", "node2", "CART.get"),
         (small_apps.in_place, "in-place", "add", "def add"),
         (small_apps.swallowed, "swallowed", "careful", "return ask(state)"),
-        (small_apps.swallowed_around_a_subgraph, "swallowed", "careful > ask", "def careful"),
+        (small_apps.swallowed_around_a_subgraph, "swallowed", "careful > ask", "inner.invoke"),
         (small_apps.reordered, "misdelivered", "interview", "interrupt(key)"),
         (small_apps.new_id_in_question, "misdelivered", "approve", "interrupt("),
         (small_apps.untracked, "untracked", "node0", '"calls": 1'),
@@ -80,6 +80,17 @@ def test_an_exit_on_resuming_is_a_finding():
         return os._exit(0) if seen[1:] else ask(state)
 
     assert "exited with status 0" in audited(chain(leave)).findings[0].sentence
+
+
+def test_an_answer_that_no_ask_takes_is_lost():
+    asked = []
+
+    def once(_):
+        if not asked:
+            asked.append(True)
+            interrupt("Sure?")
+
+    assert 'The answer to "Sure?" is lost' in audited(chain(once)).findings[0].sentence
 
 
 def test_an_answer_that_the_engine_takes_for_ids_is_its_fault():

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Final, NamedTuple
 
-from loopcheck.audit.langgraph.records import Record, Site, Visit
+from loopcheck.audit.langgraph.records import ITEMS, Record, Site, Visit
 from loopcheck.audit.langgraph.symptoms import Symptom, grouped
 from loopcheck.audit.langgraph.values import Difference, contrast, differences, show_path
 from loopcheck.audit.report import AuditFinding
@@ -132,6 +132,8 @@ def traced_cause(symptom: Symptom, controls: Sequence[Record], trial: Record) ->
         return Cause(
             "saving", lossy.site._replace(request=site.request), f"Saving changes what {lossy.site.node} returns."
         )
+    if task := next((one for one in control.visits if ITEMS in one.changed_in_place), None):
+        return Cause("in-place", task.site._replace(request=site.request), f"{task.site.node} changes an argument.")
     names = _globals(control, trial, None)
     if symptom.kind == "repeated" and not names and not any(_departures(controls, trial)):
         return Cause("repeated", symptom.site)

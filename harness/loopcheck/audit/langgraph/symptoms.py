@@ -40,6 +40,7 @@ def symptoms(controls: Sequence[Record], trial: Record, mode: Mode, ignored: Seq
     # Work under way in a crash may run again, and what it stored then stays stored.
     spare = [one for one in trial.effects if mode == "crash within" and one.site.request in trial.crashes]
     if trial.ending != "died":
+        found += _untaken(trial)
         found += _asks(controls, trial, may_repeat=mode == "crash within")
         found += _counts(controls, trial, spare)
     if trial.ending == "done" and all(effect.kind == "model" for effect in spare):
@@ -140,6 +141,14 @@ def _ending(trial: Record) -> Iterator[Symptom]:
             f"The run is still going after {counted(len(trial.given), 'answer')}; unpaused, it has ended by then."
         )
         yield Symptom("endless", "", sentence, site)
+
+
+def _untaken(trial: Record) -> Iterator[Symptom]:
+    taken = {(ask.site.task, ask.position) for ask in trial.asks if ask.answered}
+    for ask, _, request in trial.given if trial.ending == "done" else ():
+        if (ask.site.task, ask.position) not in taken:
+            sentence = f"The answer to {show(ask.question)} is lost: the resumed run never comes back to that ask."
+            yield Symptom("lost", "question", sentence, ask.site._replace(request=request))
 
 
 def _asks(controls: Sequence[Record], trial: Record, may_repeat: bool) -> Iterator[Symptom]:
