@@ -68,7 +68,7 @@ def test_what_cannot_be_judged_is_inconclusive(node, reason):
 
 
 def test_a_hang_and_runaway_memory_are_stopped():
-    assert "--timeout" in audited(chain(lambda _: time.sleep(99)), timeout=0.3).shortfall
+    assert "--timeout" in audited(chain(lambda _: time.sleep(99)), timeout=0.2).shortfall
     assert "--max-memory" in audited(chain(lambda _: [b"x" * 10**8, time.sleep(99)]), max_memory=20).shortfall
 
 

@@ -21,7 +21,7 @@ from loopcheck.processes import ProcessGroup, describe_exit
 from loopcheck.redaction import note_secrets_in
 
 _SECONDS_TO_LOAD: Final = 120.0
-_POLL_SECONDS: Final = 0.1
+_POLL_SECONDS: Final = 0.5  # listing a process's descendants reads all of /proc
 # Loads this copy of loopcheck by its path, so that another Python need not have it, and gets none of our libraries.
 _BOOTSTRAP: Final = """
 import importlib.util, sys
