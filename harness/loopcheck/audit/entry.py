@@ -103,7 +103,7 @@ def _audit_app(
     max_memory: int,
     examples: int,
 ) -> AuditReport:
-    require_extra("langgraph", "langgraph")
+    require_extra("langgraph")
     started = time.monotonic()
     is_named = isinstance(app.graph, str)
     subject = app.graph if is_named else getattr(app.graph, "__name__", None) or getattr(app.graph, "name", "graph")
