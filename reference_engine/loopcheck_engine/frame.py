@@ -16,6 +16,10 @@ from .program import ONWARD, App, Json, Node, Program
 from .rows import RowLog
 from .values import MISSING
 
+# What a node takes from `Frame.budget`. Whole numbers add up the same in any order.
+RUN_COST = 10
+SKIP_COST = 1
+
 
 class RequestState:
     """What every level of one request shares."""
@@ -134,7 +138,7 @@ class Frame:
         # The body of an old loop works in its parent's scope, which the parent saves.
         self.shares_scope: bool = parent is not None and parent.scope is scope
         self.depth: int = parent.depth + 1 if parent else 0
-        self.budget: float = parent.budget if parent else request.engine.limits.node_runs
+        self.budget: int = parent.budget if parent else request.engine.limits.node_runs * RUN_COST
         # The row that this level's rows belong under.
         self.row: int | None = None
         self.iteration = 0

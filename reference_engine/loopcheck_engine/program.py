@@ -1,4 +1,4 @@
-"""A compiled workflow. Nothing here changes once `load` has returned, so any number of runs can share it."""
+"""A compiled workflow. It holds nothing of any run, so any number of runs can share it."""
 
 from __future__ import annotations
 
@@ -51,6 +51,8 @@ class Node:
     children: tuple[Node, ...] = ()
     on_cycle = False
     groups: tuple[tuple[str, ...], ...] = ()
+    # The `Route` that starts here in each state of the edges, once the node has had enough visits.
+    routes: dict[Any, Any] | None = None
 
     def __init__(self, node_id: str, kind: str, name: str) -> None:
         self.id = node_id
@@ -73,6 +75,7 @@ class Node:
         self.step: Callable[[Any], tuple[str, float, Json | None]] | None = None
         # For a node that can pause, which has no step: what its handler needs.
         self.plan: Any = None
+        self.visits: float = 0
 
     def __repr__(self) -> str:
         return f"<{self.kind} {self.id!r}>"
@@ -112,7 +115,7 @@ class App:
         for node in self.nodes.values():
             node.edges.clear()
             node.sources.clear()
-            node.successor = node.step = node.plan = node.container = None
+            node.successor = node.step = node.plan = node.container = node.routes = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,6 +16,7 @@ RowError = tuple[str, bool]
 Row = tuple[int | None, int | None, Label, int | None, float, float, RowError | None, Json | None]
 # Rows laid end to end. One flat list keeps a long run from slowing down: the cycle collector would rescan tuples.
 RowLog = list[Any]
+ROW_CELLS = 8
 
 
 def split(record: RowLog) -> Iterator[Row]:

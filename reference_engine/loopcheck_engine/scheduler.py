@@ -1,11 +1,10 @@
 """Runs the nodes of one level by the states of their incoming edges, until nothing more can run."""
 
+from .edges import advance, next_ready
 from .errors import NodeError
-from .frame import Frame, Visit
-from .program import CATCH, NOWHERE, ONWARD, Node
-
-SKIP_COST = 0.1
-NOTHING_PASSED: frozenset[str] = frozenset()
+from .frame import RUN_COST, Frame, Visit
+from .program import CATCH, NOWHERE, Node
+from .routes import HOT_VISITS, follow
 
 
 def drain(frame: Frame, node: Node | None = None) -> None:
@@ -14,8 +13,19 @@ def drain(frame: Frame, node: Node | None = None) -> None:
     clock, record = request.engine.clock, request.record
     parent, queue, edges, paused, finished = frame.row, frame.queue, frame.edges, frame.paused, frame.finished
     started = clock()
-    while node is not None or ((queue or frame.skips) and (node := _next_ready(frame)) is not None):
-        frame.budget -= 1
+    while node is not None or ((queue or frame.skips) and (node := next_ready(frame)) is not None):
+        if node.visits < HOT_VISITS:
+            node.visits += 1
+        elif node.step and not paused:
+            node, failure, started = follow(frame, node, started)
+            if node is None:
+                return
+            if failure:
+                frame.budget -= RUN_COST
+                _fail(frame, node, failure, started)
+                node, started = None, clock()
+                continue
+        frame.budget -= RUN_COST
         step = node.step
         if step is None or frame.budget < 0:
             _visit(frame, node, started)
@@ -96,53 +106,3 @@ def settle(frame: Frame, node: Node, outcome: Visit, started: float) -> None:
         request.error = error
     node.write(frame.scope.outputs, {**(outcome.result or {}), "system_error_text": error})
     advance(frame, node, CATCH if caught else NOWHERE)
-
-
-def advance(frame: Frame, node: Node, taken: str, passed: frozenset[str] = NOTHING_PASSED) -> None:
-    """Mark the edges out of a node that has run or been skipped, and queue their targets."""
-    edges = frame.edges
-    succeeded = taken != NOWHERE and taken != CATCH
-    for branch, target, name in node.edges:
-        active = branch == taken or (succeeded and branch == ONWARD)
-        if target.id in edges:
-            edges[target.id][name] = active
-        else:
-            edges[target.id] = {name: active}
-        if active:
-            frame.queue.append(target)
-        elif target.on_cycle:
-            frame.skips[target] = frame.skips.get(target, passed) | passed | {node.id}
-        else:
-            frame.skips[target] = NOTHING_PASSED
-
-
-def _next_ready(frame: Frame) -> Node | None:
-    """The next node to run. Skips spread only while nothing is queued or paused."""
-    queue, skips, edges = frame.queue, frame.skips, frame.edges
-    while True:
-        if queue:
-            node, passed = queue.popleft(), NOTHING_PASSED
-        elif skips and not frame.paused:
-            node = next(iter(skips))
-            passed = skips.pop(node)
-        else:
-            return None
-        arrived = edges.get(node.id)
-        if arrived is None or node.id in frame.paused:
-            continue
-        complete = len(arrived) == len(node.sources)
-        if _a_group_is_ready(node, arrived) if node.groups else complete and True in arrived.values():
-            del edges[node.id]
-            return node
-        if complete and node.id not in passed:
-            del edges[node.id]
-            frame.budget -= SKIP_COST
-            advance(frame, node, NOWHERE, passed)
-
-
-def _a_group_is_ready(node: Node, arrived: dict[str, bool]) -> bool:
-    for group in node.groups:
-        states = [arrived.get(name) for name in group]
-        if True in states and None not in states:
-            return True
-    return False

@@ -25,10 +25,10 @@ class Placeholders(Protocol):
 def compile_template(text: str, names: Placeholders) -> Getter:
     """Resolve the placeholders of a text once. Only values that bring in more of them need a search at run time."""
     head, *rest = _EITHER.split(text)
-    parts = [
+    parts = tuple(
         (names.variable_placeholder(key) if key else names.output_placeholder(node_id, output_id), literal)
         for node_id, output_id, key, literal in zip(rest[::4], rest[1::4], rest[2::4], rest[3::4], strict=True)
-    ]
+    )
 
     def expand(scope: ValueScope) -> str:
         result = head

@@ -10,7 +10,7 @@ from ..frame import Frame, NodeAction, ValueScope
 from ..program import Json, Node
 from ..references import Linker, constant
 from ..shapes import objects, optional
-from ..values import MISSING, to_number, to_string, trim, truthy, utf16_length
+from ..values import EXACT_INTEGERS, MISSING, to_number, to_string, trim, truthy, utf16_length
 
 Operator = Callable[[Any, Any], bool]
 Test = Callable[[ValueScope], bool]
@@ -25,7 +25,9 @@ def _is_empty(left: Any, right: Any) -> bool:
 
 
 def _equal(left: Any, right: Any) -> bool:
-    return trim(to_string(left)) == trim(to_string(right))
+    return trim(left if type(left) is str else to_string(left)) == trim(
+        right if type(right) is str else to_string(right)
+    )
 
 
 def _includes(left: Any, right: Any) -> bool:
@@ -57,7 +59,14 @@ def _matches(left: Any, right: Any) -> bool:
 
 
 def _numeric(compare: Operator) -> Operator:
-    return lambda left, right: compare(to_number(left), to_number(right))
+    def test(left: Any, right: Any) -> bool:
+        if type(left) is not int or not -EXACT_INTEGERS <= left <= EXACT_INTEGERS:
+            left = to_number(left)
+        if type(right) is not int or not -EXACT_INTEGERS <= right <= EXACT_INTEGERS:
+            right = to_number(right)
+        return compare(left, right)
+
+    return test
 
 
 def _length(compare: Operator) -> Operator:
@@ -103,17 +112,20 @@ def if_else(node: Node, linker: Linker) -> NodeAction:
         tests = [_test(test, node, linker) for test in objects(arm.get("list"), "a list in ifElseList")]
         branch = optional(arm.get("branchId"), str, "a branchId in ifElseList") or label
         arms.append((_combined(tests, all if arm.get("condition") == "AND" else any), label, branch))
-    arms.append((constant(True), "ELSE", "ELSE"))
-    node.branches = tuple([branch for _, _, branch in arms])
-    slot = node.slots.get("ifElseResult")
+    node.branches = (*[branch for _, _, branch in arms], "ELSE")
+    slot, tested = node.slots.get("ifElseResult"), tuple(arms)
+
+    def choose(scope: ValueScope) -> tuple[str, str]:
+        for holds, label, branch in tested:
+            if holds(scope):
+                return label, branch
+        return "ELSE", "ELSE"
 
     def step(frame: Frame) -> tuple[str, float, Json]:
-        for holds, label, branch in arms:
-            if holds(frame.scope):
-                if slot:
-                    frame.scope.outputs[slot] = label
-                return branch, 0, {"ifElseResult": label}
-        raise AssertionError("the last arm always holds")
+        label, branch = choose(frame.scope)
+        if slot:
+            frame.scope.outputs[slot] = label
+        return branch, 0, {"ifElseResult": label}
 
     return step
 

@@ -32,13 +32,14 @@ def service(node: Node, linker: Linker) -> NodeAction:
     if node.kind == "classifyQuestion":
         agents = objects(node.literal("agents"), "agents")
         node.branches = tuple(expect(agent.get("key"), str, "the key of each class in agents") for agent in agents)
-    reads = [(key, linker.slot_read_by.get(getter, ""), getter) for key, getter in linker.getters(node)]
+    reads = tuple([(key, linker.slot_read_by.get(getter, ""), getter) for key, getter in linker.getters(node)])
     slots, defaults, kind = tuple(node.slots.items()), node.defaults, node.kind
     first_branch = node.branches[0] if node.branches else ONWARD
 
     # The hottest step, so `Linker.inputs` and `Node.write` are spelled out in it.
     def step(frame: Frame) -> tuple[str, float, Json]:
-        outputs, inputs = frame.scope.outputs, {}
+        outputs = frame.scope.outputs
+        inputs = {}
         for key, slot, getter in reads:
             if slot in outputs:
                 inputs[key] = outputs[slot]
@@ -51,7 +52,7 @@ def service(node: Node, linker: Linker) -> NodeAction:
         if defaults:
             outputs.update(defaults)
         for key, slot in slots:
-            if (value := result.get(key, MISSING)) is not MISSING:
+            if key in result and (value := result[key]) is not MISSING:
                 outputs[slot] = value
         return first_branch, points, result
 

@@ -20,7 +20,7 @@ _ELEMENT_TYPES = {"arrayString": "string", "arrayNumber": "number", "arrayBoolea
 
 def variable_update(node: Node, linker: Linker) -> NodeAction:
     items = objects(node.literal("updateList"), "updateList")
-    updates = [_update(item, node, linker) for item in items if is_pair(item.get("variable"))]
+    updates = tuple([_update(item, node, linker) for item in items if is_pair(item.get("variable"))])
 
     def step(frame: Frame) -> tuple[str, float, Json]:
         scope = frame.scope
@@ -112,14 +112,16 @@ def _arithmetic(symbol: str, old: Getter, operand: Getter) -> Getter:
     apply, divides = _ARITHMETIC[symbol], symbol == "/"
 
     def compute(scope: ValueScope) -> Any:
-        left, right = old(scope), operand(scope)
+        left = old(scope)
+        right = operand(scope)
         if type(right) is not int or not -EXACT_INTEGERS <= right <= EXACT_INTEGERS:
             right = _number_or_zero(right)
         if divides and not right:
             return left
         if type(left) is not int or not -EXACT_INTEGERS <= left <= EXACT_INTEGERS:
             left = _number_or_zero(left)
-        return tidy(apply(left, right))
+        result = apply(left, right)
+        return result if type(result) is int and -EXACT_INTEGERS <= result <= EXACT_INTEGERS else tidy(result)
 
     return compute
 

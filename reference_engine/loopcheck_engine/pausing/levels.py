@@ -4,7 +4,7 @@ from collections.abc import Container, Mapping
 from typing import Any
 
 from ..errors import NodeError
-from ..frame import Frame, ValueScope, Visit
+from ..frame import RUN_COST, Frame, ValueScope, Visit
 from ..program import Json, Node
 from ..scheduler import drain, settle
 from .snapshot import Body, Changes, Level, Pause, Summary, unwrap, wrap
@@ -83,7 +83,7 @@ class Levels:
     def resume_node(self, frame: Frame, node: Node, pause: Pause) -> None:
         engine = frame.request.engine
         started = engine.clock()
-        frame.budget -= 1
+        frame.budget -= RUN_COST
         try:
             outcome = engine.seams.handlers[node.kind].resume(frame, node, pause)
         except NodeError as error:
