@@ -25,12 +25,12 @@ SOURCE_ROOTS: Final = {
 }
 LIMIT: Final = 1.15
 GATED: Final = (
-    "dispatch/loopcheck",
-    "shape/branches with skips",
-    "shape/wide join",
-    "shape/templates",
+    "dispatch/branches/loopcheck",
+    "dispatch/templates/loopcheck",
+    "loop/before it is compiled",
+    "loop/as a loopRun",
     "resume/loopcheck/100",
-    "resume/loopcheck with rows/100",
+    "resume/loopcheck saving the whole chat/100",
     "depth/8",
     "fold/100",
     "load/100",

@@ -7,6 +7,7 @@ from typing import Any, Final
 
 _PACKAGES: Final = (
     "loopcheck",
+    "pocketflow",
     "apache-burr",
     "langgraph",
     "pydantic-graph",

@@ -1,79 +1,93 @@
 """The reference engine as users get it: its own clock, and a row with points and time for every node."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from typing import Final
 
 from pydantic_core import to_json
 
 from benchmarks import workflows
-from benchmarks.work import AGAIN, BODY_NODES, ITERATIONS, NODES, Ended, Work, bump, dispatching, resuming
-from benchmarks.workflows import JOIN_ITERATIONS, JOIN_WIDTH, Json
+from benchmarks.shapes import JOIN_ITERATIONS, SHAPES, State
+from benchmarks.work import AGAIN, BODY_NODES, NODES, Ended, Work, bump, dispatching, resuming
+from benchmarks.workflows import Json
 from loopcheck_engine import Chat, Engine, Entry, Limits, Node, Turn, load
 
 _LIMITS: Final = Limits(iterations=1_000_000, node_runs=1_000_000)
-_BOOKKEEPING: Final = {"workflowStart", "loopRun", "loopRunStart"}
 _SURROUNDED_ITERATIONS: Final = 4_000
+# The engine compiles what runs often. This many passes of a loop are made before any is timed.
+_WARM_PASSES: Final = 600
+_WORKFLOWS: Final = {
+    "loop": workflows.loop,
+    "branches": workflows.branches,
+    "nested loops": workflows.nested,
+    "wide join": workflows.wide_join,
+    "templates": workflows.templates,
+    "variable updates": workflows.updates,
+}
 
 
 def _bump(node: Node, inputs: Json) -> tuple[Json, float]:
-    return {"n": bump(inputs["n"])}, 1
+    return {"n": bump(inputs.get("n", 0))}, 1
 
 
 def _engine(workflow: Json) -> Engine:
     return Engine(load(json.dumps(workflow)), kinds={"bump": _bump}, limits=_LIMITS)
 
 
-def _dispatch(
-    workflow: Json, sees: Iterable[int], nodes: int = NODES, holds: Callable[[Turn], bool] = lambda turn: True
-) -> Work:
-    """Loops and their start nodes take time, but are not counted as nodes: the peers have none."""
-    engine, values = _engine(workflow), list(sees)
-    turn = engine.chat().send()
+def _counted(turn: Turn) -> list[Entry]:
+    """The rows of the nodes that a peer has too. Tests, loops and hand-overs take time, but are not counted."""
+    return [row for row in turn.rows if row.kind in ("bump", "textEditor") or row.node.startswith("node")]
+
+
+def _final_state(turn: Turn) -> State:
+    state = turn.variables
+    for row in _counted(turn):
+        state |= {row.node: row.fields["textOutput"]} if row.kind == "textEditor" else row.fields
+    return state
+
+
+def _dispatch(engine: Engine, sees: Sequence[int], nodes: int, runs: int, ends: State) -> Work:
+    """The checks are made on the last of `runs` runs, so on the code that is timed."""
+    for _ in range(runs):
+        turn = engine.chat().send()
     assert turn.error is None, turn.error
-    assert sum(row.kind not in _BOOKKEEPING and row.seconds >= 0 for row in turn.rows) == nodes, "rows are missing"
-    assert turn.points == len(values) and turn.seconds > 0, "points or time were not recorded"
-    assert holds(turn), "the result is wrong"
-    return dispatching(lambda: engine.chat().send(), values, nodes)
+    assert sum(row.seconds >= 0 for row in _counted(turn)) == nodes, "rows are missing"
+    assert turn.points == len(sees) and turn.seconds > 0, "points or time were not recorded"
+    assert ends.items() <= _final_state(turn).items(), "the result is wrong"
+    return dispatching(lambda: engine.chat().send(), sees, nodes)
 
 
-def straight(iterations: int = ITERATIONS) -> Work:
+def dispatch(name: str) -> Work:
+    shape = SHAPES[name]
+    return _dispatch(_engine(_WORKFLOWS[name]()), shape.sees, NODES, _WARM_PASSES // JOIN_ITERATIONS, shape.ends)
+
+
+def loop_run() -> Work:
+    return _dispatch(_engine(workflows.loop_run()), range(NODES), NODES, _WARM_PASSES // JOIN_ITERATIONS, {"n": NODES})
+
+
+def uncompiled() -> Work:
+    """The loop as it runs just after loading."""
+    engine = _engine(workflows.loop())
+    work, nodes = _dispatch(engine, range(NODES), NODES, 1, {"n": NODES}), list(engine.program.nodes())
+
+    def run() -> None:
+        for node in nodes:
+            node.visits = 0
+        work.run()
+
+    return Work(run, NODES)
+
+
+def straight(iterations: int) -> Work:
     nodes = iterations * BODY_NODES
-    return _dispatch(workflows.straight(iterations), range(nodes), nodes)
+    return _dispatch(_engine(workflows.straight(iterations)), range(nodes), nodes, _WARM_PASSES // iterations + 1, {})
 
 
 def surrounded(nodes: int) -> Work:
     sees = [*range(nodes), *range(_SURROUNDED_ITERATIONS * BODY_NODES)]
-    return _dispatch(workflows.surrounded(nodes, _SURROUNDED_ITERATIONS), sees, len(sees))
-
-
-def branches() -> Work:
-    def half_go_high(turn: Turn) -> bool:
-        return sum(row.node == "high0" for row in turn.rows) == ITERATIONS // 2
-
-    sees = (item + step for item in range(ITERATIONS) for step in (0, 1, 2, 1))
-    return _dispatch(workflows.branches(), sees, holds=half_go_high)
-
-
-def nested() -> Work:
-    return _dispatch(workflows.nested(), [*range(NODES // 10)] * 10)
-
-
-def wide_join() -> Work:
-    sees = (item + step for item in range(JOIN_ITERATIONS) for step in (0, *[1] * JOIN_WIDTH, 2))
-    return _dispatch(workflows.wide_join(), sees)
-
-
-def templates() -> Work:
-    def all_expanded(turn: Turn) -> bool:
-        texts = [text for row in turn.rows if row.kind == "textEditor" for text in row.fields.values()]
-        return texts == [f"Item {number // BODY_NODES} has 0." for number in range(NODES)]
-
-    return _dispatch(workflows.templates(), (), holds=all_expanded)
-
-
-def updates() -> Work:
-    return _dispatch(workflows.updates(), (), holds=lambda turn: turn.variables["n"] == NODES)
+    return _dispatch(_engine(workflows.surrounded(nodes, _SURROUNDED_ITERATIONS)), sees, len(sees), 1, {})
 
 
 def _form(answer: str) -> str:
@@ -89,9 +103,11 @@ def _chat_at(engine: Engine, iteration: int) -> Chat:
 
 
 class _Conversation:
-    def __init__(self, depth: int, save: Callable[[Chat], str]) -> None:
-        self._engine = _engine(workflows.asking(depth))
+    def __init__(self, workflow: Json, save: Callable[[Chat], str] = Chat.save_state) -> None:
+        self._engine = _engine(workflow)
         self._save = save
+        self.log: deque[str] | None = None
+        """Stands for a table that each turn's rows are appended to. It keeps only the latest, to save memory."""
 
     def paused_at(self, iteration: int) -> str:
         return self._save(_chat_at(self._engine, iteration))
@@ -99,6 +115,8 @@ class _Conversation:
     def cycle(self, saved: str, answer: str) -> str | Ended:
         chat = self._engine.restore(saved)
         turn = chat.send(_form(answer))
+        if self.log is not None:
+            self.log.append(turn.save_rows())
         if turn.pending:
             return self._save(chat)
         iterations, last_answer = turn.replies[0].split()
@@ -106,15 +124,28 @@ class _Conversation:
 
 
 def resume(iteration: int) -> Work:
-    return resuming(_Conversation(1, Chat.save_state), iteration)
+    return resuming(_Conversation(workflows.asking_again()), iteration)
 
 
 def resume_with_rows(iteration: int) -> Work:
-    return resuming(_Conversation(1, Chat.save), iteration)
+    conversation = _Conversation(workflows.asking_again())
+    conversation.log = deque(maxlen=1)
+    work = resuming(conversation, iteration)
+    work.run()
+    work.facts["bytes"] += len(conversation.log[0].encode())
+    return work
+
+
+def resume_whole_chat(iteration: int) -> Work:
+    return resuming(_Conversation(workflows.asking_again(), Chat.save), iteration)
+
+
+def resume_in_loop_run(iteration: int) -> Work:
+    return resuming(_Conversation(workflows.asking()), iteration)
 
 
 def resume_at_depth(depth: int) -> Work:
-    return resuming(_Conversation(depth, Chat.save_state), 1)
+    return resuming(_Conversation(workflows.asking(depth)), 1)
 
 
 def _flat(entries: list[Entry]) -> Iterator[Entry]:

@@ -1,1 +1,1 @@
-"""The same two workloads on other engines, each in its fastest documented way."""
+"""The same workloads on other engines, each in its fastest documented way."""

@@ -1,18 +1,39 @@
 """Burr, with no tracker, persister or hook. It has had no telemetry since it moved to Apache."""
 
-from itertools import pairwise
+from collections.abc import Iterator
 from typing import Any
 
 from burr.core import Application, ApplicationBuilder, Condition, State, action
 from burr.core.graph import Graph, GraphBuilder
 from pydantic_core import from_json, to_json
 
-from benchmarks.work import BODY_NODES, NODES, STOP, Ended, Work, answer_until, bump, dispatching, resuming
+from benchmarks.shapes import END, SHAPES, Step, updates_of
+from benchmarks.work import STOP, Ended, Work, answer_until, resuming
 
 
-@action(reads=["n"], writes=["n"])
-def _node(state: State[Any]) -> State[Any]:
-    return state.update(n=bump(state["n"]))
+def _action(step: Step) -> Any:
+    updates, is_text = updates_of(step), step.does.startswith("text")
+    writes = [step.writes, "n"] if step.does == "text and add" else [step.writes]
+
+    @action(reads=["n", "who"] if is_text else [step.reads], writes=writes)
+    def run(state: State[Any]) -> State[Any]:
+        return state.update(**updates(state))
+
+    return run
+
+
+def _transitions(step: Step) -> Iterator[Any]:
+    """A run ends where none applies."""
+    for target in step.then:
+        if target == END:
+            return
+        yield (step.name, target) if target == step.then[-1] else (step.name, target, _leads_to(step, target))
+
+
+def _leads_to(step: Step, target: str) -> Condition:
+    choose = step.choose
+    assert choose is not None
+    return Condition.lmda(lambda state: choose(state["n"]) == target, ["n"])
 
 
 @action(reads=["iterations"], writes=["iterations", "answer"])
@@ -25,19 +46,19 @@ def _application(graph: Graph, entrypoint: str, state: State[Any]) -> Applicatio
     return builder.with_graph(graph).with_entrypoint(entrypoint).with_state(state).build()
 
 
-def dispatch() -> Work:
-    names = [f"node{number}" for number in range(BODY_NODES)]
-    unfinished = Condition.lmda(lambda state: state["n"] < NODES, ["n"])
-    builder = GraphBuilder().with_actions(**dict.fromkeys(names, _node))
-    graph = builder.with_transitions(*pairwise(names), (names[-1], names[0], unfinished)).build()
+def dispatch(name: str) -> Work:
+    shape = SHAPES[name]
+    builder = GraphBuilder().with_actions(**{step.name: _action(step) for step in shape.steps})
+    graph = builder.with_transitions(*[each for step in shape.steps for each in _transitions(step)]).build()
 
-    def run() -> None:
-        application = _application(graph, names[0], State({"n": 0}))
+    def run() -> Any:
+        application = _application(graph, shape.steps[0].name, State(shape.first_state))
         # `run` and `iterate` work out each transition several times, and `step` once.
         while application.step():
             pass
+        return application.state
 
-    return dispatching(run)
+    return shape.checked(run)
 
 
 class _Conversation:

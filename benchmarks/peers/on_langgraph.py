@@ -1,9 +1,9 @@
 """LangGraph, with tracing off: no checkpointer for dispatch, and the least possible one for pausing."""
 
 import base64
-from collections.abc import Sequence
-from itertools import pairwise
-from typing import Any, TypedDict
+from collections.abc import Callable, Sequence
+from operator import or_
+from typing import Annotated, Any, TypedDict
 
 import langsmith
 from langchain_core.runnables import RunnableConfig
@@ -11,29 +11,28 @@ from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, Checkpoin
 from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, interrupt
 
-from benchmarks.work import BODY_NODES, NODES, STOP, Ended, Work, answer_until, bump, dispatching, resuming
+from benchmarks import shapes
+from benchmarks.work import NODES, STOP, Ended, Work, answer_until, resuming
 
 langsmith.configure(enabled=False)
 
 
-class _Counter(TypedDict):
-    n: int
+def _router(choose: Callable[[int], str]) -> Callable[[Any], str]:
+    return lambda state: END if (target := choose(state["n"])) == shapes.END else target
 
 
-def _node(state: _Counter) -> _Counter:
-    return {"n": bump(state["n"])}
-
-
-def dispatch() -> Work:
-    names = [f"node{number}" for number in range(BODY_NODES)]
-    builder = StateGraph(_Counter)
-    for name in names:
-        builder.add_node(name, _node)
-    for source, target in pairwise([START, *names]):
-        builder.add_edge(source, target)
-    builder.add_conditional_edges(names[-1], lambda state: names[0] if state["n"] < NODES else END)
-    graph = builder.compile()
-    return dispatching(lambda: graph.invoke({"n": 0}, {"recursion_limit": 2 * NODES}))
+def dispatch(name: str) -> Work:
+    shape = shapes.SHAPES[name]
+    # One channel for the whole state is cheaper than one for each key.
+    builder: Any = StateGraph(Annotated[dict[str, Any], or_])  # type: ignore[arg-type]
+    for step in shape.steps:
+        builder.add_node(step.name, shapes.updates_of(step))
+        if step.choose:
+            builder.add_conditional_edges(step.name, _router(step.choose))
+        else:
+            builder.add_edge(step.name, step.then[0])
+    graph = builder.add_edge(START, shape.steps[0].name).compile()
+    return shape.checked(lambda: graph.invoke(shape.first_state, {"recursion_limit": 2 * NODES}))
 
 
 class _LatestOnly(BaseCheckpointSaver[int]):

@@ -1,48 +1,37 @@
 """pydantic-graph, with instrumentation off and one event loop for all runs. It has no pause."""
 
 import asyncio
-from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
 
 from pydantic_graph import BaseNode, End, GraphBuilder, GraphRunContext
 
-from benchmarks.work import NODES, Work, bump, dispatching
+from benchmarks.shapes import END, SHAPES, State, Step, updates_of
+from benchmarks.work import Work
 
 
-@dataclass
-class _Node(BaseNode[None, None, int]):
-    n: int
+def _node_class(step: Step, classes: dict[str, Any]) -> Any:
+    updates, choose, onward = updates_of(step), step.choose, step.then[0]
+
+    async def run(self: Any, ctx: GraphRunContext[State, None]) -> Any:
+        ctx.state.update(updates(ctx.state))
+        target = choose(ctx.state["n"]) if choose else onward
+        return End(ctx.state) if target == END else classes[target]()
+
+    return type(step.name, (BaseNode,), {"run": run})
 
 
-class _First(_Node):
-    async def run(self, ctx: GraphRunContext[None, None]) -> "_Second":
-        return _Second(bump(self.n))
-
-
-class _Second(_Node):
-    async def run(self, ctx: GraphRunContext[None, None]) -> "_Third":
-        return _Third(bump(self.n))
-
-
-class _Third(_Node):
-    async def run(self, ctx: GraphRunContext[None, None]) -> "_Fourth":
-        return _Fourth(bump(self.n))
-
-
-class _Fourth(_Node):
-    async def run(self, ctx: GraphRunContext[None, None]) -> "_Fifth":
-        return _Fifth(bump(self.n))
-
-
-class _Fifth(_Node):
-    async def run(self, ctx: GraphRunContext[None, None]) -> _First | End[int]:
-        n = bump(self.n)
-        return _First(n) if n < NODES else End(n)
-
-
-def dispatch() -> Work:
-    builder = GraphBuilder(name="loop", input_type=_First, output_type=int, auto_instrument=False)
-    for node in (_First, _Second, _Third, _Fourth, _Fifth):
-        builder.add(builder.node(node))
-    builder.add(builder.edge_from(builder.start_node).to(_First))
+def dispatch(name: str) -> Work:
+    shape = SHAPES[name]
+    classes: dict[str, Any] = {END: End[State]}
+    classes.update({step.name: _node_class(step, classes) for step in shape.steps})
+    first = classes[shape.steps[0].name]
+    builder = GraphBuilder(name="shape", state_type=dict, input_type=first, output_type=dict, auto_instrument=False)
+    for step in shape.steps:
+        # The edges are read from the annotation.
+        classes[step.name].run.__annotations__["return"] = reduce(or_, [classes[target] for target in step.then])
+        builder.add(builder.node(classes[step.name]))
+    builder.add(builder.edge_from(builder.start_node).to(first))
     graph, runner = builder.build(), asyncio.Runner()
-    return dispatching(lambda: runner.run(graph.run(inputs=_First(0))))
+    return shape.checked(lambda: runner.run(graph.run(state=shape.first_state, inputs=first())))

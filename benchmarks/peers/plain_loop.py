@@ -2,19 +2,7 @@
 
 from pydantic_core import from_json, to_json
 
-from benchmarks.work import BODY_NODES, NODES, STOP, Ended, Work, answer_until, bump, dispatching, resuming
-
-
-def dispatch() -> Work:
-    body = [bump] * BODY_NODES
-
-    def run() -> None:
-        n = 0
-        while n < NODES:
-            for node in body:
-                n = node(n)
-
-    return dispatching(run)
+from benchmarks.work import STOP, Ended, Work, answer_until, resuming
 
 
 class _Conversation:

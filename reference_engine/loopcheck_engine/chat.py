@@ -10,6 +10,7 @@ from .frame import EngineView, RequestState
 from .host import Ask
 from .pausing.pending_variables import uncommitted
 from .pausing.snapshot import State
+from .pausing.storage import encode_rows
 from .program import Json
 from .rows import Entry, RowLog, fold, read_row, split
 from .seams import Seams
@@ -55,6 +56,10 @@ class Turn:
     def rows(self) -> list[Entry]:
         """The flat rows that this request appended, children before their parents."""
         return [read_row(row) for row in split(self._record)]
+
+    def save_rows(self) -> str:
+        """This request's rows as one line of JSON, to append to a log. `Engine.restore` takes such lines."""
+        return encode_rows(self._record)
 
     def to_trace(self) -> Json:
         """Variables are as JavaScript writes them, so NaN is null."""

@@ -1,13 +1,13 @@
 """An engine: a program with everything injected into it. It holds no state of any chat."""
 
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
 from typing import Any
 
 from .chat import Chat
 from .host import Ask, Limits, NodeKind, StandInSource
-from .pausing.storage import new_state
+from .pausing.storage import decode_rows, new_state
 from .program import Node, Program
 from .seams import CORRECT, Seams
 
@@ -39,10 +39,15 @@ class Engine:
     def chat(self) -> Chat:
         return Chat(self, new_state(self.program), [])
 
-    def restore(self, saved: str | bytes) -> Chat:
-        """Go on with a chat from the text of `Chat.save` or `Chat.save_state`. Raises `SnapshotError`."""
-        state, rows = self.seams.storage.decode(self.program, saved)
-        return Chat(self, state, list(chain.from_iterable(rows)) if rows else [])
+    def restore(self, saved: str | bytes, rows: Iterable[str | bytes] = ()) -> Chat:
+        """Go on with a chat from the text of `Chat.save` or `Chat.save_state`. Raises `SnapshotError`.
+
+        `rows` are texts of `Turn.save_rows`, oldest first. Only `Chat.detail` and `Chat.save` need them.
+        """
+        state, known = self.seams.storage.decode(self.program, saved)
+        for text in rows:
+            known += decode_rows(text)
+        return Chat(self, state, list(chain.from_iterable(known)) if known else [])
 
     def stand_ins(self) -> list[Node]:
         """The nodes that need a service which this engine has no kind for."""

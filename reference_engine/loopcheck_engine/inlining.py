@@ -11,14 +11,12 @@ ever parsed as source. What cannot be merged safely stays a call.
 """
 
 import ast
-import dis
-import inspect
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Sequence
 from itertools import count
-from types import CodeType, FunctionType
+from types import FunctionType
 from typing import Any, TypeVar, cast
+
+from .closures import assigned_in, body_of, parameters_of
 
 MAX_UNROLLED = 32
 
@@ -26,8 +24,6 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 # What stands for each name of one function's body.
 _Names = dict[str, ast.expr]
 _PLACE: dict[str, Any] = {"lineno": 1, "col_offset": 0}
-_SCOPES = (ast.FunctionDef, ast.Lambda, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp, ast.ClassDef)
-_UNSUPPORTED = (*_SCOPES, ast.Nonlocal, ast.Global, ast.Break, ast.Continue, ast.Yield, ast.YieldFrom, ast.Import)
 
 
 class _CannotMergeError(Exception):
@@ -36,11 +32,11 @@ class _CannotMergeError(Exception):
 
 def inlined(function: _Function) -> _Function:
     """The same function, but faster. It is given back as it is if its source is not installed."""
-    if not isinstance(function, FunctionType) or (body := _body(function)) is None:
+    if not isinstance(function, FunctionType) or (body := body_of(function)) is None:
         return function
     merger = _Merger()
     names = merger.names_of(function)
-    parameters = [ast.unparse(names[name]) for name in _parameters(function)]
+    parameters = [ast.unparse(names[name]) for name in parameters_of(function)]
     module = ast.parse(f"def merged({', '.join(parameters)}): pass")
     cast(ast.FunctionDef, module.body[0]).body = merger.block(body, names)
     exec(compile(module, f"<inlined {function.__qualname__}>", "exec"), merger.known)
@@ -121,7 +117,7 @@ class _Merger:
     def _assign(self, target: ast.expr, value: ast.expr) -> list[ast.stmt]:
         if isinstance(value, ast.Call) and not value.keywords:
             function = self._value(value.func)
-            if isinstance(function, FunctionType) and (body := _body(function)):
+            if isinstance(function, FunctionType) and (body := body_of(function)):
                 try:
                     return _assigning(self._call(function, body, value.args), target)
                 except _CannotMergeError:
@@ -130,8 +126,8 @@ class _Merger:
 
     def _call(self, function: FunctionType, body: list[ast.stmt], arguments: list[ast.expr]) -> list[ast.stmt]:
         names, statements = self.names_of(function), []
-        for parameter, argument in zip(_parameters(function), arguments, strict=True):
-            if isinstance(argument, ast.Name | ast.Constant) and parameter not in _assigned(function.__code__):
+        for parameter, argument in zip(parameters_of(function), arguments, strict=True):
+            if isinstance(argument, ast.Name | ast.Constant) and parameter not in assigned_in(function.__code__):
                 names[parameter] = argument
             else:
                 statements += self._assign(_stored(names[parameter]), argument)
@@ -159,50 +155,3 @@ def _assigning(body: list[ast.stmt], target: ast.expr) -> list[ast.stmt]:
 def _returns(node: ast.AST) -> bool:
     inner = (child for child in ast.iter_child_nodes(node) if not isinstance(child, ast.expr))
     return isinstance(node, ast.Return) or any(map(_returns, inner))
-
-
-def _parameters(function: FunctionType) -> tuple[str, ...]:
-    return function.__code__.co_varnames[: function.__code__.co_argcount]
-
-
-@cache
-def _assigned(code: CodeType) -> set[str]:
-    stores = (each for each in dis.get_instructions(code) if "STORE_FAST" in each.opname)
-    return {name for each in stores for name in (each.argval if type(each.argval) is tuple else [each.argval])}
-
-
-def _body(function: FunctionType) -> list[ast.stmt] | None:
-    is_closure = function.__code__.co_flags & inspect.CO_NESTED
-    return _bodies(function.__module__).get(function.__code__) if is_closure and not function.__defaults__ else None
-
-
-@cache
-def _bodies(module: str) -> dict[CodeType, list[ast.stmt]]:
-    """The plain functions of a module. They are found by their code, so source that has since changed is not used."""
-    try:
-        tree = ast.parse(inspect.getsource(sys.modules[module]))
-    except (OSError, SyntaxError):
-        return {}
-    by_line: dict[int, list[ast.FunctionDef | ast.Lambda]] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.FunctionDef | ast.Lambda):
-            by_line.setdefault(node.lineno, []).append(node)
-    bodies = {}
-    for code in _codes(compile(tree, module, "exec")):
-        match by_line.get(code.co_firstlineno):
-            case [ast.FunctionDef(name, body=body)] if name == code.co_name:
-                pass
-            case [ast.Lambda(body=value)] if code.co_name == "<lambda>":
-                body = [ast.Return(value)]
-            case _:
-                continue
-        if not any(isinstance(node, _UNSUPPORTED) for statement in body for node in ast.walk(statement)):
-            bodies[code] = body
-    return bodies
-
-
-def _codes(code: CodeType) -> Iterator[CodeType]:
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield constant
-            yield from _codes(constant)

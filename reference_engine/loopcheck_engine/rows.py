@@ -60,7 +60,8 @@ class Entry:
 def read_row(row: Row) -> Entry:
     row_id, parent, (node, kind, name), iteration, seconds, points, failure, fields = row
     error, captured = failure or (None, False)
-    return Entry(row_id, parent, node, kind, name, iteration, seconds, points, error, captured, dict(fields or ()))
+    own_fields = {**fields} if fields else {}
+    return Entry(row_id, parent, node, kind, name, iteration, seconds, points, error, captured, own_fields, [])
 
 
 @uncollected

@@ -1,5 +1,7 @@
 """Start, end, reply and text nodes."""
 
+from functools import partial
+
 from ..conversion import coerce
 from ..frame import Frame, NodeAction, ValueScope
 from ..program import ONWARD, Json, Node
@@ -91,7 +93,7 @@ def text_editor(node: Node, linker: Linker) -> NodeAction:
     # Older exports declare inputs of their own and show them as {{key}}.
     own = {key: linker.input(node, key) for key in node.inputs if not key.startswith("system_")}
 
-    def placeholder(key: str, scope: ValueScope) -> object:
+    def placeholder(scope: ValueScope, key: str) -> object:
         if key in own and key not in scope.variables:
             return _indented(own[key](scope))
         return linker.variable_placeholder(key)(scope)
@@ -102,7 +104,7 @@ def text_editor(node: Node, linker: Linker) -> NodeAction:
         if type(text) is not str:
             text = render(text)
         if "{{" in text:
-            text = fill_variables(text, lambda key: placeholder(key, scope))
+            text = fill_variables(text, partial(placeholder, scope))
         if slot:
             scope.outputs[slot] = text
         return ONWARD, 0, {"textOutput": text}

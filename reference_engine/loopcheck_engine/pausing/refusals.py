@@ -21,9 +21,16 @@ _FIELDS_OF = {
 }
 
 
-def check_shape(program: Program, state: State, rows: object) -> list[Row]:
+def check_rows(rows: object) -> list[Row]:
     try:
-        checked_rows = _adapters()[1].validate_python(rows)
+        return _adapters()[1].validate_python(rows)
+    except ValidationError as error:
+        raise _damaged(_cause(error)) from None
+
+
+def check_shape(program: Program, state: State, rows: object) -> list[Row]:
+    checked_rows = check_rows(rows)
+    try:
         _adapters()[0].validate_python(state, strict=True)
     except ValidationError as error:
         raise _damaged(_cause(error)) from None

@@ -5,8 +5,8 @@ from zlib import crc32
 from .. import jsontext
 from ..errors import SnapshotError
 from ..program import Program
-from ..rows import Row
-from .refusals import check_header, check_shape
+from ..rows import Row, RowLog, split
+from .refusals import check_header, check_rows, check_shape
 from .snapshot import FORMAT, VERSION, State
 
 
@@ -19,6 +19,18 @@ def new_state(program: Program) -> State:
         "variables": {},
         "snapshot": None,
     }
+
+
+def encode_rows(record: RowLog) -> str:
+    return jsontext.dumps(record).decode()
+
+
+def decode_rows(text: str | bytes) -> list[Row]:
+    try:
+        rows = [*split(jsontext.loads(text))]
+    except (ValueError, TypeError, RecursionError):
+        raise SnapshotError("this is not a complete text of `Turn.save_rows`") from None
+    return check_rows(rows)
 
 
 class Storage:
