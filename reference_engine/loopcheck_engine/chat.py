@@ -9,8 +9,8 @@ from .errors import AnswerError
 from .frame import EngineView, RequestState
 from .host import Ask
 from .pausing.pending_variables import uncommitted
+from .pausing.record import Record, SavedRows, encode_rows
 from .pausing.snapshot import State
-from .pausing.storage import encode_rows
 from .program import Json
 from .rows import Entry, RowLog, fold, read_row, split
 from .seams import Seams
@@ -59,7 +59,7 @@ class Turn:
 
     def save_rows(self) -> str:
         """This request's rows as one line of JSON, to append to a log. `Engine.restore` takes such lines."""
-        return encode_rows(self._record)
+        return encode_rows(self._record).decode()
 
     def to_trace(self) -> Json:
         """Variables are as JavaScript writes them, so NaN is null."""
@@ -76,10 +76,10 @@ class Turn:
 class Chat:
     """Made by `Engine.chat` or `Engine.restore`. A request that raises leaves the chat as it was."""
 
-    def __init__(self, engine: ChatEngine, state: State, record: RowLog) -> None:
+    def __init__(self, engine: ChatEngine, state: State, rows: SavedRows) -> None:
         self.engine = engine
         self._state = state
-        self._record = record
+        self._record = Record(rows)
         self._pending = engine.seams.chat.pending(engine.program, state)
 
     @property
@@ -107,14 +107,14 @@ class Chat:
 
     def detail(self) -> list[Entry]:
         """The folded tree of every run in this chat."""
-        return fold(split(self._record))
+        return fold(split(self._record.read()))
 
     def detail_trace(self) -> list[Json]:
         return [entry.to_trace() for entry in self.detail()]
 
     def save(self) -> str:
         """The whole chat as JSON: snapshot, variables and rows."""
-        return self.engine.seams.storage.encode(self._state, list(split(self._record)))
+        return self.engine.seams.storage.encode(self._state, self._record.saved())
 
     def save_state(self) -> str:
         """Only what a resume needs. A chat restored from it has a record that starts there."""
@@ -127,7 +127,7 @@ class Chat:
         frame = layer.run(request, self._state, text, variables or {})
         state = layer.conclude(frame, self._state)
         self._state, self._pending = state, layer.pending(engine.program, state)
-        self._record += request.record
+        self._record.cells += request.record
         seconds = engine.clock() - started
         return Turn(text, request.replies, self.pending, request.error, frame.points, seconds, request.record, state)
 

@@ -2,12 +2,12 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping
-from itertools import chain
 from typing import Any
 
 from .chat import Chat
 from .host import Ask, Limits, NodeKind, StandInSource
-from .pausing.storage import decode_rows, new_state
+from .pausing.record import read_piece
+from .pausing.storage import new_state
 from .program import Node, Program
 from .seams import CORRECT, Seams
 
@@ -46,8 +46,8 @@ class Engine:
         """
         state, known = self.seams.storage.decode(self.program, saved)
         for text in rows:
-            known += decode_rows(text)
-        return Chat(self, state, list(chain.from_iterable(known)) if known else [])
+            known += read_piece(text)
+        return Chat(self, state, known)
 
     def stand_ins(self) -> list[Node]:
         """The nodes that need a service which this engine has no kind for."""

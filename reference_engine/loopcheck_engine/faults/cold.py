@@ -5,10 +5,10 @@ from typing import Any
 from .. import jsontext
 from ..frame import Frame
 from ..pausing.chat_layer import ChatLayer
+from ..pausing.record import SavedRows
 from ..pausing.snapshot import Level, State
 from ..pausing.storage import Storage
 from ..program import Program
-from ..rows import Row
 from .registry import fault
 from .tools import bodies, levels, loose
 
@@ -16,12 +16,12 @@ from .tools import bodies, levels, loose
 class _Restoring(Storage):
     """Gives the faults below one hook. The state is freshly parsed, so they may change it in place."""
 
-    def decode(self, program: Program, text: str | bytes) -> tuple[State, list[Row]]:
+    def decode(self, program: Program, text: str | bytes) -> tuple[State, SavedRows]:
         state, rows = super().decode(program, text)
         self.damage(state, rows)
         return state, rows
 
-    def damage(self, state: State, rows: list[Row]) -> None:
+    def damage(self, state: State, rows: SavedRows) -> None:
         pass
 
 
@@ -39,7 +39,7 @@ class _PauseOnlyInMemory(ChatLayer):
 class ColdResumeRestarts(_Restoring):
     """Only the engine that paused knows that the run is paused; in another, the answer starts a new run."""
 
-    def damage(self, state: State, rows: list[Row]) -> None:
+    def damage(self, state: State, rows: SavedRows) -> None:
         super().damage(state, rows)
         loose(state)["restored"] = True
 
@@ -48,7 +48,7 @@ class ColdResumeRestarts(_Restoring):
 class ColdCursorReset(_Restoring):
     """A restored loop takes its paused iteration for the first, so finished ones run again."""
 
-    def damage(self, state: State, rows: list[Row]) -> None:
+    def damage(self, state: State, rows: SavedRows) -> None:
         super().damage(state, rows)
         for pause, body in bodies(state["snapshot"]):
             if pause["type"] == "loopRunInteractive":
@@ -59,7 +59,7 @@ class ColdCursorReset(_Restoring):
 class ColdJoinArrivalsLost(_Restoring):
     """The branches that have reached a join are not restored, so it never runs."""
 
-    def damage(self, state: State, rows: list[Row]) -> None:
+    def damage(self, state: State, rows: SavedRows) -> None:
         super().damage(state, rows)
         for level in levels(state):
             level["edges"] = {target: edges for target, edges in level["edges"].items() if True not in edges.values()}
@@ -69,7 +69,7 @@ class ColdJoinArrivalsLost(_Restoring):
 class ColdEmptyValuesDropped(_Restoring):
     """Storage drops outputs and variables that are empty objects, as a document database may."""
 
-    def damage(self, state: State, rows: list[Row]) -> None:
+    def damage(self, state: State, rows: SavedRows) -> None:
         super().damage(state, rows)
         for values in (state["variables"], *[level["outputs"] for level in levels(state)]):
             for key in [key for key, value in values.items() if value == {}]:
@@ -80,7 +80,7 @@ class ColdEmptyValuesDropped(_Restoring):
 class ColdBooleansBecomeNumbers(_Restoring):
     """Storage has no boolean type, so such outputs and variables come back as 0 and 1."""
 
-    def damage(self, state: State, rows: list[Row]) -> None:
+    def damage(self, state: State, rows: SavedRows) -> None:
         super().damage(state, rows)
         for values in (state["variables"], *[level["outputs"] for level in levels(state)]):
             values.update({key: int(value) for key, value in values.items() if isinstance(value, bool)})
@@ -90,7 +90,7 @@ class ColdBooleansBecomeNumbers(_Restoring):
 class ColdRowsLost(_Restoring):
     """A chat that is restored while paused starts an empty record."""
 
-    def damage(self, state: State, rows: list[Row]) -> None:
+    def damage(self, state: State, rows: SavedRows) -> None:
         super().damage(state, rows)
         if state["snapshot"]:
             rows.clear()
@@ -100,7 +100,7 @@ class ColdRowsLost(_Restoring):
 class ColdStopForgotten(_Restoring):
     """A break that came before the pause in the same iteration is not restored, so the loop goes on."""
 
-    def damage(self, state: State, rows: list[Row]) -> None:
+    def damage(self, state: State, rows: SavedRows) -> None:
         super().damage(state, rows)
         for _, body in bodies(state["snapshot"]):
             if "summary" in body:
@@ -111,7 +111,7 @@ class ColdStopForgotten(_Restoring):
 class SnapshotUnloadable(Storage):
     """A conditional loop's empty list of items is written as null, which the loader then refuses."""
 
-    def encode(self, state: State, rows: list[Row] | None) -> str:
+    def encode(self, state: State, rows: SavedRows | None) -> str:
         document: Any = jsontext.loads(super().encode(state, rows))
         for pause, _ in bodies(document["snapshot"]):
             if pause.get("items") == []:

@@ -28,15 +28,13 @@ def check_rows(rows: object) -> list[Row]:
         raise _damaged(_cause(error)) from None
 
 
-def check_shape(program: Program, state: State, rows: object) -> list[Row]:
-    checked_rows = check_rows(rows)
+def check_shape(program: Program, state: State) -> None:
     try:
         _adapters()[0].validate_python(state, strict=True)
     except ValidationError as error:
         raise _damaged(_cause(error)) from None
     if state["snapshot"] is not None:
         _check_level(program, program.main, state["snapshot"], state["serial"])
-    return checked_rows
 
 
 def _cause(error: ValidationError) -> str:
