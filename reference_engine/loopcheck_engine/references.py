@@ -73,12 +73,9 @@ class Linker:
             return getter
         return lambda scope: coerce(getter(scope), value_type)
 
-    def getters(self, node: Node) -> list[tuple[str, Getter]]:
-        return [(key, self.input(node, key)) for key in node.inputs]
-
     def inputs(self, node: Node) -> Callable[[ValueScope], Json]:
         """All inputs by key. The missing ones are left out."""
-        getters = self.getters(node)
+        getters = [(key, self.input(node, key)) for key in node.inputs]
         return lambda scope: {key: value for key, getter in getters if (value := getter(scope)) is not MISSING}
 
     def reference(self, value: Any, node: Node, key: str) -> Getter:

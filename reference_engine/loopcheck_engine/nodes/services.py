@@ -32,7 +32,7 @@ def service(node: Node, linker: Linker) -> NodeAction:
     if node.kind == "classifyQuestion":
         agents = objects(node.literal("agents"), "agents")
         node.branches = tuple(expect(agent.get("key"), str, "the key of each class in agents") for agent in agents)
-    reads = tuple([(key, linker.slot_read_by.get(getter, ""), getter) for key, getter in linker.getters(node)])
+    reads = tuple([(key, linker.slot_read_by.get(read := linker.input(node, key), ""), read) for key in node.inputs])
     slots, defaults, kind = tuple(node.slots.items()), node.defaults, node.kind
     first_branch = node.branches[0] if node.branches else ONWARD
 

@@ -37,7 +37,8 @@ class Storage:
         """Text that is still as `encode` wrote it needs no checks of its shape, and its rows can stay text."""
         content = text.encode("utf-8", "surrogatepass") if isinstance(text, str) else text
         unclosed, _, end = content.rpartition(_CHECKSUM)
-        intact, rows = end == b"%d}" % crc32(unclosed), []
+        intact = end == b"%d}" % crc32(unclosed)
+        rows: SavedRows = []
         if intact and unclosed[-1:].isdigit():
             content, rows = _without_rows(unclosed)
         try:
@@ -46,8 +47,8 @@ class Storage:
             raise SnapshotError(f"the saved chat is not complete, valid JSON: {error}") from None
         check_header(program, document)
         document.pop("crc32", None)
+        document.pop("rows_at", None)
         if "rows" in document:
-            document.pop("rows_at", None)
             rows = checked_piece(document.pop("rows"))
         if not intact:
             check_shape(program, document)
