@@ -8,10 +8,12 @@ import pytest
 from typer.testing import CliRunner
 
 from loopcheck.adapters.reference import ReferenceAdapter
+from loopcheck.bench import comparison, engines
 from loopcheck.bench import measure as measuring
 from loopcheck.bench.curves import CURVES, TIMED_CYCLES
 from loopcheck.bench.measure import measure
 from loopcheck.bench.stopwatch import Lap
+from loopcheck.campaign.engines import Engine
 from loopcheck.cli import app
 from loopcheck.errors import EngineCrash, UsageError
 from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
@@ -49,6 +51,11 @@ class Limited(ReferenceAdapter):
 
     def refuse(self):
         raise EngineCrash("TooLarge: [red]\x1b[2J")
+
+
+class Broken(Limited):
+    def open(self, workflow, probe, options, saved):
+        self.refuse()
 
 
 class Chatty(ReferenceAdapter):
@@ -125,7 +132,32 @@ def test_what_an_engine_prints_stays_out_of_the_json():
     assert json.loads(bench("--engine", f"{__name__}:Chatty", "--json").stdout)["format"] == 1
 
 
+def test_all_compares_the_engines_that_load_and_names_the_others(monkeypatch):
+    assert {"reference", "langgraph"} <= set(engines.registered())
+    monkeypatch.setattr(engines, "registered", lambda: ["absent_module:Adapter", "fastgpt", "reference"])
+    result = bench("--all", "--seconds", "0.001")
+    assert result.exit_code == 0
+    assert result.stdout.count("\n| reference ") == 3
+    assert "Adapter was skipped: cannot load" in result.stdout
+    assert "fastgpt was skipped: it needs --url" in result.stdout
+
+
+def test_the_comparison_shows_growth_and_failures_and_keeps_an_engines_words_text():
+    contender = engines._contend(Engine(f"{__name__}:Limited"), PLENTY)
+    dispatch = contender.data["curves"][0]["points"]
+    dispatch[0]["wall_us"], dispatch[1]["wall_us"] = 2, 5
+    page = comparison.as_markdown([contender], PLENTY)
+    assert "| 2.0 |" in page and "| 2.5x at 100 |" in page
+    assert "load beyond size 10: " in page and r"\[red\]" in page and "\x1b" not in page
+
+
+def test_an_engine_that_loads_but_cannot_run_is_wrong_and_not_skipped():
+    contender = engines._contend(Engine(f"{__name__}:Broken"), PLENTY)
+    assert contender.wrong and "Broken failed: " in comparison.as_markdown([contender], PLENTY)
+
+
+@pytest.mark.parametrize("scope", [[], ["--all"]])
 @pytest.mark.parametrize("seconds", ["0", "-1", "nan", "inf"])
-def test_a_bad_time_is_refused(seconds):
-    error = bench("--seconds", seconds).exception
+def test_a_bad_time_is_refused(seconds, scope):
+    error = bench("--seconds", seconds, *scope).exception
     assert isinstance(error, UsageError) and "seconds" in str(error)

@@ -1,10 +1,9 @@
 """The curves as a table, and as JSON."""
 
-import json
 import platform
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
-from typing import Final
+from typing import Any, Final
 
 from rich import box
 from rich.console import Group
@@ -15,7 +14,7 @@ from loopcheck.bench.measure import Measured
 from loopcheck.contract.adapter import Adapter
 from loopcheck.text import printable
 
-_FORMAT: Final = 1
+FORMAT: Final = 1
 _STEEP: Final = 2
 _LEGEND: Final = (
     "Least times in microseconds. Growth is against the first size: 1.0x is flat.\n"
@@ -23,7 +22,7 @@ _LEGEND: Final = (
 )
 
 
-def as_json(adapter: Adapter, results: Sequence[Measured]) -> str:
+def as_data(adapter: Adapter, results: Sequence[Measured]) -> dict[str, Any]:
     curves = [
         {
             "name": result.curve.name,
@@ -37,7 +36,7 @@ def as_json(adapter: Adapter, results: Sequence[Measured]) -> str:
         for result in results
     ]
     engine = {"engine": adapter.name, "version": adapter.version, "python": platform.python_version()}
-    return json.dumps({"format": _FORMAT, **engine, "curves": curves}, indent=2)
+    return {"format": FORMAT, **engine, "curves": curves}
 
 
 def as_table(adapter: Adapter, results: Sequence[Measured]) -> Group:
@@ -72,9 +71,13 @@ def _notes(results: Sequence[Measured]) -> Iterator[Text]:
         yield Text(f"More --seconds would reach: {'; '.join(left)}.", "yellow")
 
 
-def _cells(microseconds: float, at_smallest: float) -> tuple[str, Text]:
-    figure = f"{microseconds:,.{1 if microseconds < 100 else 0}f}"
+def microseconds(time: float) -> str:
+    return f"{time:,.{1 if time < 100 else 0}f}"
+
+
+def _cells(time: float, at_smallest: float) -> tuple[str, Text]:
+    figure = microseconds(time)
     if not at_smallest:  # a CPU clock too coarse for this workload
         return figure, Text()
-    growth = microseconds / at_smallest
+    growth = time / at_smallest
     return figure, Text(f"{growth:,.1f}x", "yellow" if growth > _STEEP else "")
