@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable
 MASTRA := tests/adapters/mastra
 
-.PHONY: run test test-engines lint bench speed-gate
+.PHONY: run test test-engines lint bench bench-engines speed-gate
 
 run: $(VENV)/.run
 	$(BIN)/loopcheck run $(ARGS)
@@ -24,10 +24,12 @@ lint: $(VENV)/.engines $(VENV)/.bench
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-# graphon's figure needs a Python that has loopcheck and graphon, such as the one of `make test-engines`.
-GRAPHON_PYTHON ?= $(BIN)/python
 bench: $(VENV)/.bench
-	$(BIN)/python -m benchmarks --graphon-python $(GRAPHON_PYTHON) $(ARGS)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Mastra is found from the folder that holds its node_modules.
+bench-engines: $(VENV)/.engines $(MASTRA)/node_modules
+	cd $(MASTRA) && $(abspath $(BIN))/loopcheck bench --all --seconds 10 > $(CURDIR)/reports/engine-speed.md
 
 BASE ?= main
 speed-gate: $(VENV)/.run

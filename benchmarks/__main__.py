@@ -22,13 +22,13 @@ def _suite() -> Any:
         return json.loads(output.read_bytes())
 
 
-def _campaign(*arguments: str, python: str = sys.executable) -> Any:
-    print("measuring", *arguments, flush=True)
-    command = [python, "-m", "benchmarks.campaigns", *arguments]
+def _two_workers(engine: str) -> Any:
+    print("measuring two workers on", engine, flush=True)
+    command = [sys.executable, "-m", "benchmarks.campaigns", engine]
     return json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout)
 
 
-def _measure(graphon_python: str) -> results.Json:
+def _measure() -> results.Json:
     load_before = os.getloadavg()[0]
     suite = _suite()
     return {
@@ -38,9 +38,7 @@ def _measure(graphon_python: str) -> results.Json:
         "machine": machine.describe(suite["machine_info"]) | {"load_before": round(load_before, 1)},
         "versions": machine.versions(),
         "workloads": results.least_times(suite["benchmarks"]),
-        "workers": {engine: _campaign("two_workers", engine) for engine in ("reference", "langgraph")},
-        "langgraph": _campaign("share_on_langgraph"),
-        "graphon": _campaign("busy_on_graphon", python=graphon_python),
+        "workers": {engine: _two_workers(engine) for engine in ("reference", "langgraph")},
         "help": commands.help_command(),
         "unused_plugin_seconds": commands.unused_plugin(),
         "commands": commands.at_two_sizes(),
@@ -50,11 +48,10 @@ def _measure(graphon_python: str) -> results.Json:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--out", type=Path, default=ROOT / "reports", help="the folder of the report")
-    parser.add_argument("--graphon-python", default=sys.executable, help="a Python that has loopcheck and graphon")
     parser.add_argument("--redraw", action="store_true", help="measure nothing, and use the folder's benchmarks.json")
     options = parser.parse_args()
     data_file = options.out / "benchmarks.json"
-    measured = json.loads(data_file.read_bytes()) if options.redraw else _measure(options.graphon_python)
+    measured = json.loads(data_file.read_bytes()) if options.redraw else _measure()
     data = results.conclude(measured | {"gate_trial": json.loads(RECORD.read_bytes())})
     options.out.mkdir(parents=True, exist_ok=True)
     data_file.write_text(json.dumps(data, indent=1) + "\n")

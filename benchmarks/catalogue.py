@@ -7,7 +7,12 @@ from typing import Final
 from benchmarks.shapes import SHAPES
 from benchmarks.work import Work
 
-PEERS: Final = {"PocketFlow": "on_pocketflow", "Burr": "on_burr", "LangGraph": "on_langgraph", "pydantic-graph": "on_pydantic_graph"}
+PEERS: Final = {
+    "PocketFlow": "on_pocketflow",
+    "Burr": "on_burr",
+    "LangGraph": "on_langgraph",
+    "pydantic-graph": "on_pydantic_graph",
+}
 PAUSING_PEERS: Final = ("Burr", "LangGraph")
 OURS: Final = "loopcheck"
 WITH_ROWS: Final = "loopcheck storing its rows"
@@ -42,7 +47,7 @@ WORKLOADS: Final[dict[str, tuple[str] | tuple[str, int | str]]] = {
     },
     **_curve(f"resume/{BURR_REUSED}", "peers.on_burr:resume_reusing", COMPARED_ITERATIONS),
     **_curve(f"resume/{WITH_ROWS}", "on_reference:resume_with_rows", (1, 10, 100, 1_000, 10_000)),
-    **_curve(f"resume/{WHOLE_CHAT}", "on_reference:resume_whole_chat", (1, 10, 100, 1_000)),
+    **_curve(f"resume/{WHOLE_CHAT}", "on_reference:resume_whole_chat", (1, 10, 100, 1_000, 10_000)),
     **_curve(f"resume/{IN_LOOP_RUN}", "on_reference:resume_in_loop_run", COMPARED_ITERATIONS),
     **_curve("depth", "on_reference:resume_at_depth", (1, 2, 4, 8)),
     **_curve("iterations", "on_reference:straight", (10, 100, 1_000, 10_000, 100_000)),

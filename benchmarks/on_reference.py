@@ -119,8 +119,7 @@ class _Conversation:
             self.log.append(turn.save_rows())
         if turn.pending:
             return self._save(chat)
-        iterations, last_answer = turn.replies[0].split()
-        return Ended(int(iterations), last_answer)
+        return Ended(turn.variables["n"], turn.rows[0].fields["answer"])
 
 
 def resume(iteration: int) -> Work:

@@ -1,15 +1,27 @@
 """The report's two pictures."""
 
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Final
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, NullFormatter, NullLocator
 
-from benchmarks.catalogue import BURR_REUSED, FLOOR, OURS, PAUSING_PEERS, WITH_ROWS
+from benchmarks.catalogue import (
+    BURR_REUSED,
+    BY_HAND,
+    FLOOR,
+    IN_LOOP_RUN,
+    OURS,
+    PAUSING_PEERS,
+    PEERS,
+    WHOLE_CHAT,
+    WITH_ROWS,
+)
 from benchmarks.report import number
 from benchmarks.results import HEADLINE_ITERATION, Json, group, resume_time
+from benchmarks.shapes import SHAPES
 
 _BLUE: Final = "#1f6feb"
 _ORANGE: Final = "#d9730d"
@@ -35,7 +47,7 @@ def _frame(axes: Axes, title: str, along: str) -> None:
 def _dots(axes: Axes, title: str, times: dict[str, float]) -> None:
     """Dots and not bars, whose length means nothing on a log scale."""
     names = sorted(times, key=times.__getitem__, reverse=True)
-    colours = [{OURS: _BLUE, WITH_ROWS: _ORANGE}.get(name, _GREY) for name in names]
+    colours = [_BLUE if name.startswith(OURS) else _GREY for name in names]
     axes.scatter([times[name] for name in names], names, s=70, c=colours, zorder=2)
     for row, name in enumerate(names):
         axes.annotate(number(times[name]), (times[name], row), (9, 0), textcoords="offset points", va="center")
@@ -50,8 +62,13 @@ def _dots(axes: Axes, title: str, times: dict[str, float]) -> None:
 def _peers(data: Json) -> Figure:
     figure = Figure((11, 3.3), layout="constrained")
     left, right = figure.subplots(1, 2)
-    _dots(left, "Dispatch, per node", group(data, "dispatch"))
-    resumes = {name: resume_time(data, name) for name in (OURS, WITH_ROWS, *PAUSING_PEERS, BURR_REUSED, FLOOR)}
+    shapes = [group(data, f"dispatch/{shape}") for shape in SHAPES]
+    means = {name: geometric_mean(times[name] for times in shapes) for name in (OURS, *PEERS)}
+    _dots(left, "Dispatch per node, mean of the shapes", means)
+    resumes = {
+        name: resume_time(data, name)
+        for name in (OURS, WITH_ROWS, IN_LOOP_RUN, *PAUSING_PEERS, BURR_REUSED, BY_HAND, FLOOR)
+    }
     _dots(right, f"Resume cycle at iteration {HEADLINE_ITERATION}", resumes)
     return figure
 
@@ -79,8 +96,8 @@ def _lines(axes: Axes, title: str, along: str, curves: dict[str, dict[str, float
 def _growth(data: Json) -> Figure:
     figure = Figure((11, 6), layout="constrained")
     panels = iter(figure.subplots(2, 3).flat)
-    for title, measure in (("Resume cycle, µs", "us"), ("Saved text, bytes", "bytes")):
-        ways = {"save_state": OURS, "with rows": WITH_ROWS}
+    for title, measure in (("Resume cycle, µs", "us"), ("Bytes written in a turn", "bytes")):
+        ways = {"state and new rows": WITH_ROWS, "whole chat": WHOLE_CHAT}
         curves = {label: group(data, f"resume/{name}", measure) for label, name in ways.items()}
         _lines(next(panels), title, "iteration", curves)
     for prefix, title, along in (

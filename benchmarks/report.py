@@ -14,6 +14,10 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:#.3g}".rstrip(".")
 
 
+def against(speedup: float) -> str:
+    return f"{number(speedup)}x as fast" if speedup >= 1 else f"**{number(1 / speedup)}x as slow**"
+
+
 def render(data: Json) -> str:
     source = Path(__file__).with_name("report.md.jinja").read_text(encoding="utf-8")
     template = Template(source, trim_blocks=True, keep_trailing_newline=True, undefined=StrictUndefined)
@@ -22,6 +26,7 @@ def render(data: Json) -> str:
             data,
             group=partial(results.group, data),
             number=number,
+            against=against,
             whole=lambda value: f"{int(value):,}",
             percent=lambda share: f"{share:.1%}",
             names=catalogue,

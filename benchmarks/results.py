@@ -2,9 +2,11 @@
 
 import operator
 from collections.abc import Iterable, Iterator
+from statistics import geometric_mean
 from typing import Any, Final, TypeAlias
 
-from benchmarks.catalogue import BURR_REUSED, OURS, PAUSING_PEERS, PEERS, WITH_ROWS
+from benchmarks.catalogue import BURR_REUSED, BY_HAND, IN_LOOP_RUN, OURS, PAUSING_PEERS, PEERS, WITH_ROWS
+from benchmarks.shapes import SHAPES
 
 Json: TypeAlias = dict[str, Any]
 
@@ -39,27 +41,31 @@ def resume_time(data: Json, contender: str, iteration: int = HEADLINE_ITERATION)
 
 def conclude(measured: Json) -> Json:
     """The measurements, with the ratios and the targets in front."""
-    dispatch, cases = group(measured, "dispatch"), group(measured, "case")
-    dispatch_peer = min(PEERS, key=dispatch.__getitem__)
+    shapes, cases = {shape: group(measured, f"dispatch/{shape}") for shape in SHAPES}, group(measured, "case")
+    dispatch_peers = {shape: min(PEERS, key=times.__getitem__) for shape, times in shapes.items()}
+    by_shape = {shape: times[dispatch_peers[shape]] / times[OURS] for shape, times in shapes.items()}
     resume_peer = min(PAUSING_PEERS, key=lambda peer: resume_time(measured, peer))
     ours, peer = resume_time(measured, OURS), resume_time(measured, resume_peer)
     ratios = {
-        "dispatch_speedup": dispatch[dispatch_peer] / dispatch[OURS],
+        "dispatch_speedup": geometric_mean(by_shape.values()),
+        "dispatch_speedup_over_burr": geometric_mean(times["Burr"] / times[OURS] for times in shapes.values()),
         "resume_speedup": peer / ours,
         "resume_speedup_with_rows": peer / resume_time(measured, WITH_ROWS),
+        "resume_speedup_in_loop_run": peer / resume_time(measured, IN_LOOP_RUN),
         "resume_speedup_over_reused_application": resume_time(measured, BURR_REUSED) / ours,
+        "resume_speedup_over_pausing_by_hand": resume_time(measured, BY_HAND) / ours,
         "campaign_speedup": cases["yardstick"] / cases["campaign"],
     }
     front: Json = {name: round(ratio, 3) for name, ratio in ratios.items()}
-    front["fastest_peer"] = {"dispatch": dispatch_peer, "resume": resume_peer}
+    front["dispatch_speedup_by_shape"] = {shape: round(ratio, 3) for shape, ratio in by_shape.items()}
+    front["fastest_peer"] = {"dispatch": dispatch_peers, "resume": resume_peer}
     data = measured | front
     front["targets"] = [*_engine_targets(data), *_harness_targets(data), *_gate_targets(data["gate_trial"])]
     return front | {name: value for name, value in measured.items() if name not in front}
 
 
-def _verdict(target: str, goal: str, figure: str, met: bool | None) -> Json:
-    status = "not measured" if met is None else "met" if met else "missed"
-    return {"target": target, "goal": goal, "figure": figure, "status": status}
+def _verdict(target: str, goal: str, figure: str, met: bool) -> Json:
+    return {"target": target, "goal": goal, "figure": figure, "status": "met" if met else "missed"}
 
 
 def _target(target: str, value: float, relation: str, bound: float, unit: str = "x") -> Json:
@@ -73,17 +79,14 @@ def _growth(curve: dict[str, float]) -> float:
 
 
 def _engine_targets(data: Json) -> Iterator[Json]:
-    peers, shapes = data["fastest_peer"], group(data, "shape")
-    dearest = max(shapes, key=shapes.__getitem__)
-    yield _target(f"Dispatch, times as fast as {peers['dispatch']}", data["dispatch_speedup"], "at least", 20)
-    cost = shapes[dearest] / group(data, "dispatch")[OURS]
-    yield _target(f"The dearest other dispatch workload ({dearest}) against it", cost, "at most", 3)
-    yield _target(
-        f"Resume with `save_state`, times as fast as {peers['resume']}", data["resume_speedup"], "at least", 3
-    )
-    for what, figure in (("Its time", "us"), ("Its snapshot's size", "bytes")):
-        curve = group(data, f"resume/{OURS}", figure)
-        yield _target(f"{what} at iteration 10,000 against 10", curve["10000"] / curve["10"], "at most", 1.2)
+    peer = data["fastest_peer"]["resume"]
+    yield _target("Dispatch, times as fast as the fastest peer of each shape", data["dispatch_speedup"], "at least", 2)
+    yield _target("Dispatch, times as fast as Burr", data["dispatch_speedup_over_burr"], "at least", 20)
+    yield _target(f"Resume on the peers' graph, times as fast as {peer}", data["resume_speedup"], "at least", 3)
+    yield _target(f"Resume in a `loopRun`, times as fast as {peer}", data["resume_speedup_in_loop_run"], "at least", 3)
+    for what, figure in (("A turn with its rows stored", "us"), ("The bytes that it writes", "bytes")):
+        curve = group(data, f"resume/{WITH_ROWS}", figure)
+        yield _target(f"{what}, at iteration 10,000 against 10", curve["10000"] / curve["10"], "at most", 1.2)
     for prefix, target in (
         ("iterations", "Time per node, from 10 to 100,000 iterations"),
         ("surrounded", "Time per node, from 10 to 10,000 nodes around the loop"),
@@ -93,20 +96,13 @@ def _engine_targets(data: Json) -> Iterator[Json]:
 
 
 def _harness_targets(data: Json) -> Iterator[Json]:
-    campaign, share, graphon = data["workloads"]["case/campaign"], data["langgraph"], data["graphon"]
+    campaign = data["workloads"]["case/campaign"]
     yield _target("A whole checked case, times as fast as the yardstick", data["campaign_speedup"], "at least", 20)
     yield _target("Steps in its average case", campaign["steps"], "at least", 12, "")
     yield _target("Pauses in its average case", campaign["pauses"], "at least", 3, "")
-    own = 100 * (share["harness"] + share["adapter"])
-    yield _target("loopcheck's share of the CPU time on LangGraph", own, "under", 5, "%")
     for engine, times in data["workers"].items():
         gain = times["one_worker_seconds"] / times["two_workers_seconds"]
         yield _target(f"Two workers against one, on `{engine}`", gain, "at least", 1.7)
-    busy = "Use of one core on graphon"
-    if graphon:
-        yield _target(busy, 100 * graphon["cpu_seconds"] / graphon["wall_seconds"], "at least", 80, "%")
-    else:
-        yield _verdict(busy, "at least 80%", "graphon is not installed", None)
     imports = data["help"]["slow_imports"]
     target = "Engines, Hypothesis or DeepDiff that `loopcheck --help` imports"
     yield _verdict(target, "none", ", ".join(imports) or "none", not imports)

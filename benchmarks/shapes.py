@@ -67,7 +67,8 @@ def _branches() -> list[Step]:
 def _nested() -> list[Step]:
     *inner, last = _line("inner", BODY_NODES, END)
     test = last._replace(
-        then=("inner0", "outer0", END), choose=lambda n: "inner0" if n % OUTER_STRIDE else "outer0" if n < NODES else END
+        then=("inner0", "outer0", END),
+        choose=lambda n: "inner0" if n % OUTER_STRIDE else "outer0" if n < NODES else END,
     )
     return [*_line("outer", BODY_NODES, "inner0"), *inner, test]
 

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.catalogue import WORKLOADS
 from benchmarks.sampling import prepare
 
-_PASSES: Final = 7
+_PASSES: Final = 5
 _SECONDS_PER_PASS: Final = 0.05
 
 

@@ -83,7 +83,11 @@ def _workflow(*parts: Part, variables: Iterable[str] = ("n",)) -> Json:
     return {
         "nodes": [_node("start", "workflowStart"), *(node for part in parts for node in part.nodes)],
         "edges": [_edge(*pair) for path in paths for pair in pairwise(path)],
-        "chatConfig": {"variables": [{"key": key, "valueType": _DEFAULTS[key][0], "defaultValue": _DEFAULTS[key][1]} for key in variables]},
+        "chatConfig": {
+            "variables": [
+                {"key": key, "valueType": _DEFAULTS[key][0], "defaultValue": _DEFAULTS[key][1]} for key in variables
+            ]
+        },
     }
 
 
@@ -165,21 +169,20 @@ def _ask() -> Json:
 
 
 def asking_again() -> Json:
-    """The peers' graph: a form, a count and a test, with a back edge. On `STOP`, it replies."""
-    reply = _node("reply", "answerNode", [_input("text", "{{n}} {{$ask.answer$}}")])
-    nodes = [_ask(), _add("count", "n", 1), _if("test", ["ask", "answer"], "equalTo", STOP), reply]
-    return _workflow(Part(nodes, [["ask", "count", "test:IF", "reply"], ["test:ELSE", "ask"]]))
+    """The peers' graph: a form, a count and a test, with a back edge that is taken until the answer is `STOP`."""
+    nodes = [_ask(), _add("count", "n", 1), _if("test", ["ask", "answer"], "equalTo", STOP)]
+    return _workflow(Part(nodes, [["ask", "count", "test:ELSE", "ask"]]))
 
 
 def asking(depth: int = 1) -> Json:
-    """A conditional loop round a form, inside `depth - 1` more loops. On `STOP`, it replies and breaks."""
+    """A conditional loop round a form, inside `depth - 1` more loops. On `STOP`, it keeps the count and breaks."""
     nodes = [
         _ask(),
         _if("test", ["ask", "answer"], "equalTo", STOP),
-        _node("reply", "answerNode", [_input("text", "{{$loop-start.currentIteration$}} {{$ask.answer$}}")]),
+        _update("count", "n", {"value": ["loop-start", "currentIteration"], "renderType": "reference"}),
         _node("break", "loopRunBreak"),
     ]
-    part = _loop("loop", None, Part(nodes, [["ask", "test:IF", "reply", "break"]]))
+    part = _loop("loop", None, Part(nodes, [["ask", "test:IF", "count", "break"]]))
     for level in range(1, depth):
         part = _loop(f"outer{level}", [0], part)
     return _workflow(part)

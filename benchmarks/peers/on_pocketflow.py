@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from pocketflow import BaseNode, Flow
+from pocketflow import BaseNode, Flow  # type: ignore[import-untyped]
 from pydantic_core import from_json, to_json
 
 from benchmarks.shapes import END, SHAPES, State, Step
@@ -33,7 +33,7 @@ def _post(step: Step) -> Callable[..., str | None]:
         shared["n"] += 1
         return choose(shared["n"])
 
-    return {"bump": call, "add": add, "text": text, "text and add": text}[step.does]
+    return call if step.does == "bump" else add if step.does == "add" else text
 
 
 def dispatch(name: str) -> Work:

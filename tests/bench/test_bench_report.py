@@ -4,7 +4,9 @@ import json
 
 import pytest
 from benchmarks import report, results
+from benchmarks.catalogue import OURS, PEERS
 from benchmarks.gate import ROOT
+from benchmarks.shapes import SHAPES
 
 
 @pytest.fixture
@@ -22,18 +24,15 @@ def test_the_committed_report_is_what_its_measurements_give(data):
     assert report.render(data) == (ROOT / "reports/benchmarks.md").read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(("peer", "expected"), [(20, ("20.00x", "met")), (19.9, ("19.90x", "missed"))])
-def test_the_speedup_is_over_the_fastest_peer_and_not_the_floor(data, peer, expected):
-    for name, time in {"loopcheck": 1, "Burr": 50, "LangGraph": peer, "pydantic-graph": 60, "plain loop": 0.1}.items():
-        data["workloads"][f"dispatch/{name}"]["us"] = time
-    assert results.conclude(data)["dispatch_speedup"] == peer
-    assert verdict(data, "Dispatch, times as fast as LangGraph") == expected
-
-
-def test_an_absent_engine_is_not_measured_rather_than_met(data):
-    data["graphon"] = None
-    assert verdict(data, "graphon")[1] == "not measured"
-    assert "On graphon" not in report.render(results.conclude(data))
+def test_the_speedup_is_the_geometric_mean_against_the_fastest_peer_of_each_shape(data):
+    for shape in SHAPES:
+        for name in (OURS, *PEERS):
+            data["workloads"][f"dispatch/{shape}/{name}"]["us"] = 1 if name == OURS else 4
+    data["workloads"]["dispatch/templates/LangGraph"]["us"] = 4 / 2 ** (2 * len(SHAPES))
+    concluded = results.conclude(data)
+    assert (concluded["dispatch_speedup"], concluded["dispatch_speedup_over_burr"]) == (1, 4)
+    assert verdict(data, "the fastest peer of each shape") == ("1.00x", "missed")
+    assert "x as slow** as LangGraph" in report.render(concluded)
 
 
 def test_a_workloads_time_is_its_least_per_unit_over_all_passes():

@@ -7,8 +7,17 @@ from benchmarks.catalogue import WORKLOADS, build
 from benchmarks.work import NODES, STOP, Ended, bump, dispatching, resuming
 
 SLOW = ("case/campaign", "case/yardstick", "stage/run", "stage/judge", "stage/compile")
-SMALL = [name for name, (_, *size) in WORKLOADS.items() if name not in SLOW and max(size, default=0) <= 10]
-PEER_PACKAGES = {"Burr": "burr", "LangGraph": "langgraph", "pydantic-graph": "pydantic_graph"}
+SMALL = [
+    name
+    for name, (_, *size) in WORKLOADS.items()
+    if name not in SLOW and not any(type(each) is int and each > 10 for each in size)
+]
+PEER_PACKAGES = {
+    "PocketFlow": "pocketflow",
+    "Burr": "burr",
+    "LangGraph": "langgraph",
+    "pydantic-graph": "pydantic_graph",
+}
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -18,7 +27,7 @@ def test_a_workload_passes_its_own_checks(name):
             pytest.skip("needs the bench extra")
     work = build(name)
     work.run()
-    assert work.units == NODES if name.startswith(("dispatch", "shape")) else work.units > 0
+    assert work.units == NODES if name.startswith(("dispatch", "loop")) else work.units > 0
 
 
 def test_a_contender_that_leaves_out_a_node_is_refused():
