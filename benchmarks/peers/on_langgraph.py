@@ -23,7 +23,6 @@ def _router(choose: Callable[[int], str]) -> Callable[[Any], str]:
 
 def dispatch(name: str) -> Work:
     shape = shapes.SHAPES[name]
-    # One channel for the whole state is cheaper than one for each key.
     builder: Any = StateGraph(Annotated[dict[str, Any], or_])  # type: ignore[arg-type]
     for step in shape.steps:
         builder.add_node(step.name, shapes.updates_of(step))
