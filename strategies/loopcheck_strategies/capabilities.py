@@ -27,6 +27,9 @@ WorkflowFeature: TypeAlias = Literal[
     "fail",
     "caught-fail",
     "attempt",
+    "agent",
+    "approval",
+    "edited-call",
     "index",
     "repeat-index",
     "collect",
@@ -37,8 +40,20 @@ WorkflowFeature: TypeAlias = Literal[
 ]
 ValueFeature: TypeAlias = Literal["null", "mixed-items", "retyping", "two-number-types"]
 ScriptFeature: TypeAlias = Literal["by-id", "bare", "batch", "resend", "ambiguous", "cold", "second-run"]
-EvidenceFeature: TypeAlias = Literal["pending-view", "record", "partial-record", "points", "seconds", "counters"]
-Feature: TypeAlias = Literal[WorkflowFeature, ValueFeature, ScriptFeature, EvidenceFeature]
+EvidenceFeature: TypeAlias = Literal[
+    "pending-view", "record", "partial-record", "points", "seconds", "counters", "views"
+]
+ActionFeature: TypeAlias = Literal[
+    "crash",
+    "overlap-same",
+    "overlap-sibling",
+    "old-save-forks",
+    "old-save-refused",
+    "amend",
+    "continue",
+    "continue-condition",
+]
+Feature: TypeAlias = Literal[WorkflowFeature, ValueFeature, ScriptFeature, ActionFeature, EvidenceFeature]
 RecordedKind: TypeAlias = Literal["task", "ask", "reply", "set"]
 Size: TypeAlias = Literal[
     "iterations",
@@ -58,12 +73,20 @@ Size: TypeAlias = Literal[
 LabelKind: TypeAlias = Literal["odd-lane", "odd-option"]
 
 ALL_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(Feature))
+ACTION_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(ActionFeature))
+AGENT_FEATURES: Final[frozenset[Feature]] = frozenset({"agent", "approval", "edited-call"})
 BASIC_FEATURES: Final[frozenset[Feature]] = frozenset({"task", "ask", "for_each"})
 
 # A failure beside a running sibling has no single right result.
 _RACES: Final[Mapping[Feature, frozenset[Feature]]] = {
     "parallel": frozenset({"fail"}),
     "concurrent": frozenset({"fail"}),
+}
+PREREQUISITES: Final[Mapping[Feature, Feature]] = {
+    "crash": "cold",
+    "overlap-same": "by-id",
+    "overlap-sibling": "by-id",
+    "amend": "set",
 }
 
 
@@ -86,6 +109,9 @@ class Capabilities:
         object.__setattr__(self, "features", BASIC_FEATURES | self.features)
         if not self.features & {"bare", "by-id"}:
             raise InvalidValue("an engine needs a way to take an answer: declare 'bare', 'by-id' or both")
+        for feature, needed in PREREQUISITES.items():
+            if feature in self.features and needed not in self.features:
+                raise InvalidValue(f"the feature {feature!r} needs {needed!r} too")
         if lacking := [name for name, values in self.options.items() if not values]:
             raise InvalidValue(f"option {lacking[0]!r} has no values")
         for feature, condition in self.only_with.items():
@@ -105,6 +131,7 @@ class Capabilities:
             for feature, condition in self.only_with.items()
             if any(chosen[name] not in values for name, values in condition.items())
         }
+        off.update([feature for feature, needed in PREREQUISITES.items() if needed in off])
         return replace(self, features=self.features - off, only_with={})
 
     def banned_inside(self, container: Feature) -> frozenset[Feature]:
@@ -116,3 +143,5 @@ class Capabilities:
 
 
 EVERYTHING: Final = Capabilities(ALL_FEATURES)
+UNDECLARED: Final = Capabilities(ALL_FEATURES - AGENT_FEATURES)
+"""What is generated when no capabilities are given. Only an engine that declares agents gets them."""

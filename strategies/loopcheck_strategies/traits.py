@@ -8,7 +8,18 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import Literal, NamedTuple, TypeAlias, assert_never
 
-from loopcheck_strategies.actions import AnswerAsk, RestoreEngine, SendStray
+from loopcheck_strategies.actions import (
+    Action,
+    AmendVariable,
+    AnswerAsk,
+    AnswerOldSave,
+    CrashRequest,
+    FailOnce,
+    OverlapAnswers,
+    RestoreEngine,
+    SendStray,
+)
+from loopcheck_strategies.analysis import forks
 from loopcheck_strategies.capabilities import Capabilities
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.edits import values_in
@@ -20,7 +31,7 @@ from loopcheck_strategies.reductions import PLAIN
 from loopcheck_strategies.sizes import odd_labels, passed, sizes_of
 from loopcheck_strategies.support import constants, features_of
 from loopcheck_strategies.values import Json, holds_falsy, same, show, value_class
-from loopcheck_strategies.workflow import Ask, Block, Call, Const, ForEach, Repeat, Task, Workflow
+from loopcheck_strategies.workflow import Agent, Ask, Block, Call, Const, ForEach, Repeat, Task, Workflow
 
 TraitKind: TypeAlias = Literal[
     "ask-in",
@@ -41,6 +52,11 @@ TraitKind: TypeAlias = Literal[
     "send",
     "out-of-order",
     "stray",
+    "crash",
+    "overlap",
+    "old-save",
+    "amend",
+    "continue",
     "option",
     "noted",
 ]
@@ -107,6 +123,8 @@ def _of_structure(workflow: Workflow) -> set[Trait]:
             if isinstance(step, Repeat):
                 features.add("loop")
             found.update(Trait("has", feature) for feature in features)
+            if isinstance(step, Agent):
+                found.update(_of_agent(step))
             found.update(Trait("reads", ref.source) for ref in step.refs)
             if isinstance(step, Task) and step.reads:
                 found.add(Trait("reads"))
@@ -121,10 +139,17 @@ def _of_structure(workflow: Workflow) -> set[Trait]:
 
     for sub in workflow.subworkflows:
         around_asks[sub.name] = visit(sub.body)
-    holding = visit(workflow.body) - {"ask", "select"}
+    holding = visit(workflow.body) - {"ask", "select", "approval", "edited-call"}
     if holding & {"parallel", "concurrent"}:
         holding.add("fork")
     return (found - {Trait("has", "ask")}) | {Trait("ask-in", container) for container in holding}
+
+
+def _of_agent(agent: Agent) -> Iterator[Trait]:
+    if forks(agent):
+        yield Trait("has", "calls-together")
+    if agent.reorder:
+        yield Trait("has", "reordered-calls")
 
 
 def _of_run(expected: Expected) -> Iterator[Trait]:
@@ -148,18 +173,31 @@ def _of_script(script: Script, capabilities: Capabilities) -> Iterator[Trait]:
         if value != capabilities.options[name][0]:
             yield Trait("option", f"{name}={show(value)}")
     for action in script.actions:
-        match action:
-            case AnswerAsk():
-                if action.send != "id" and "by-id" in capabilities.features:
-                    yield Trait("send", action.send)
-                if action.pick:
-                    yield Trait("out-of-order")
-            case RestoreEngine():
-                yield Trait("cold")
-            case SendStray():
-                yield Trait("stray", action.how)
-            case _:
-                assert_never(action)
+        yield from _of_action(action, capabilities)
+
+
+def _of_action(action: Action, capabilities: Capabilities) -> Iterator[Trait]:
+    match action:
+        case AnswerAsk():
+            if action.send != "id" and "by-id" in capabilities.features:
+                yield Trait("send", action.send)
+            if action.pick:
+                yield Trait("out-of-order")
+        case RestoreEngine():
+            yield Trait("cold")
+        case SendStray():
+            yield Trait("stray", action.how)
+        case CrashRequest() | FailOnce():
+            yield Trait(action.kind, action.at)
+        case OverlapAnswers():
+            yield Trait("overlap", action.second)
+        case AnswerOldSave():
+            yield Trait("old-save", action.expect)
+        case AmendVariable():
+            yield Trait("amend")
+            yield from _of_value("value", action.value)
+        case _:
+            assert_never(action)
 
 
 def _of_value(role: Literal["answer", "value"], value: Json) -> Iterator[Trait]:

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Final
+from typing import Any, Final
 
 from loopcheck.contract.adapter import COLD_PROCESS, Adapter, Export, Session
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.errors import AdapterError, EngineCrash
@@ -15,6 +15,7 @@ from loopcheck.protocol.client import Client
 from loopcheck.protocol.pool import Pool
 from loopcheck.protocol.reproduction import LATER_FIELDS, flatten
 from loopcheck_strategies.case import Options
+from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
 
 # Repeats are weights. Starting a process costs as much as hundreds of cases, so "new" is rare.
@@ -59,14 +60,16 @@ class ProcessAdapter(Adapter):
         if not self._engine.exports:
             return super().export(reproduction)
         request = wire.WriteExport(flatten(reproduction))
+        # A program that gives no record values may not know of them.
+        plain = {run: {"values"} for run, record in reproduction.records.items() if not record.values}
         try:
-            return self._export(request)
+            return self._export(request, {"reproduction": {"records": plain}})
         except AdapterError as error:
             if not any(name in str(error) for name in LATER_FIELDS):
                 raise
-        return self._export(request, {"reproduction": set(LATER_FIELDS)})
+        return self._export(request, {"reproduction": {"records": plain, **dict.fromkeys(LATER_FIELDS, True)}})
 
-    def _export(self, request: wire.WriteExport, without: dict[str, set[str]] | None = None) -> Export:
+    def _export(self, request: wire.WriteExport, without: dict[str, Any]) -> Export:
         client = self._pool.take()
         try:
             reply = client.request(request, wire.ExportReply, _EXPORT_SECONDS, without)
@@ -92,12 +95,34 @@ class _ProcessSession(Session):
     def resume(self, run: str, answers: Sequence[Answer]) -> Outcome:
         return self._outcome(wire.Resume(run, list(answers), self._probe.seconds))
 
+    def recover(self, run: str) -> Outcome:
+        return self._outcome(wire.GoOn("recover", run, self._probe.seconds))
+
+    def retry(self, run: str) -> Outcome:
+        return self._outcome(wire.GoOn("retry", run, self._probe.seconds))
+
+    def overlap(self, run: str, first: Sequence[Answer], second: Sequence[Answer]) -> Overlapped:
+        request = wire.Overlap(run, list(first), list(second), self._probe.seconds)
+        return self._client.request(request, wire.OverlappedReply)
+
+    def bookmark(self, run: str) -> str:
+        return self._client.request(wire.Bookmark(run), wire.Saved).text
+
+    def resume_from(self, run: str, bookmark: str, answers: Sequence[Answer], fork: bool) -> Outcome:
+        return self._outcome(wire.ResumeFrom(run, bookmark, list(answers), fork, self._probe.seconds))
+
+    def amend(self, run: str, variable: str, value: Json) -> Outcome:
+        return self._outcome(wire.Amend(run, variable, value, self._probe.seconds))
+
     def save(self) -> str:
         return self._client.request(wire.Save(), wire.Saved).text
 
     def record(self, run: str) -> Record | None:
         reply = self._client.request(wire.ReadRecord(run), wire.RecordReply)
-        return Record(reply.entries, reply.totals, reply.counters) if reply.kept else None
+        return Record(reply.entries, reply.totals, reply.counters, reply.values) if reply.kept else None
+
+    def views(self, run: str) -> Sequence[View]:
+        return self._client.request(wire.ReadViews(run), wire.ViewsReply).views
 
     def close(self) -> None:
         try:
@@ -108,6 +133,6 @@ class _ProcessSession(Session):
         finally:
             self._pool.give_back(self._client)
 
-    def _outcome(self, request: wire.Start | wire.Resume) -> Outcome:
+    def _outcome(self, request: wire.RunRequest) -> Outcome:
         reply = self._client.request(request, wire.OutcomeReply)
         return Outcome(reply.status, reply.pending, reply.replies, reply.error)

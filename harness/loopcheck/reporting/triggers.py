@@ -15,6 +15,9 @@ _STEP_WORDS: Final = {
     "caught-fail": "a caught failure",
     "fail": "a failure",
     "add": "an addition",
+    "edited-call": "an approval that may edit",
+    "calls-together": "several tool calls in one turn",
+    "reordered-calls": "tools that run in another order on resume",
 }
 _VALUE_WORDS: Final = {
     "zero": "0",
@@ -82,16 +85,41 @@ _FINER_VALUES: Final = {
     "object": _KEY_KINDS,
 }
 _STRAY_WORDS: Final = {"repeat": "a repeated answer", "late": "a late answer", "ambiguous": "an ambiguous answer"}
+_ACTION_WORDS: Final = {
+    Trait("crash", "write"): "a crash at a storage write",
+    Trait("crash", "task"): "a crash at a task",
+    Trait("overlap", "same"): "one answer sent twice at once",
+    Trait("overlap", "sibling"): "overlapping answers to two asks",
+    Trait("old-save", "fork"): "a fork at an old save",
+    Trait("old-save", "refusal"): "an answer to an old save",
+    Trait("amend"): "a variable set while paused",
+    Trait("continue", "task"): "a run continued after a task failed",
+    Trait("continue", "condition"): "a run continued after a condition failed",
+}
 _IMPLIED: Final = {
     Trait("ask-in", "loop"): ("nested-loops", "repeat", "concurrent", "collect", "last-result", "dynamic-items"),
     Trait("ask-in", "fork"): ("parallel", "concurrent"),
     Trait("has", "loop"): ("repeat", "concurrent", "collect", "last-result", "dynamic-items"),
+    Trait("has", "approval"): ("edited-call",),
     Trait("has", "set"): ("add",),
     **{Trait("value", kind): finer for kind, finer in _FINER_VALUES.items()},
     **{Trait("answer", kind): finer for kind, finer in _FINER_VALUES.items()},
     Trait("answer", "falsy"): ("null", "false", "zero", "empty-text", "empty-list", "empty-object"),
 }
-_ORDER: Final = ("ask-in", "cold", "stray", "send", "answer", "value", "option")
+_ORDER: Final = (
+    "ask-in",
+    "crash",
+    "overlap",
+    "old-save",
+    "amend",
+    "continue",
+    "cold",
+    "stray",
+    "send",
+    "answer",
+    "value",
+    "option",
+)
 
 
 def summary(trigger: Traits) -> str:
@@ -156,6 +184,8 @@ def _phrase(trait: Trait) -> str:  # noqa: C901 (one arm for each kind)
             return "answers out of order"
         case "stray":
             return _STRAY_WORDS[detail]
+        case "crash" | "overlap" | "old-save" | "amend" | "continue":
+            return _ACTION_WORDS[trait]
         case "option" | "noted":
             return detail
         case _:

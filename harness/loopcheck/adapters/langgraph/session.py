@@ -2,18 +2,21 @@
 
 import base64
 import contextlib
+import logging
 import pickle
+import sys
 import traceback
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
-from types import CodeType
+from types import CodeType, ModuleType
 from typing import Any
 
 from langgraph.errors import EmptyInputError
 from langgraph.types import Command
 from pydantic import ValidationError
 
+from loopcheck.adapters.langgraph.approvals import question_of
 from loopcheck.adapters.langgraph.caller import Caller
 from loopcheck.adapters.langgraph.client import Config, GraphClient, Overheard, thread
 from loopcheck.adapters.langgraph.compiler.helpers import INVALID
@@ -22,11 +25,15 @@ from loopcheck.adapters.langgraph.labels import Label, LabelParts
 from loopcheck.adapters.langgraph.record import failed_subgraphs, own_entries, record_of
 from loopcheck.adapters.langgraph.release import UNKNOWN_INTERRUPT
 from loopcheck.adapters.langgraph.storage import MemoryStorage, SqliteStorage
+from loopcheck.adapters.langgraph.views import views_of
 from loopcheck.contract.adapter import Session
-from loopcheck.contract.messages import Answer, Outcome, Pending, Record
+from loopcheck.contract.messages import Answer, Outcome, Pending, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash
 from loopcheck_strategies.values import Json, copied
+
+# It warns of each class of the workflow's own that a checkpoint holds.
+logging.getLogger("langgraph.checkpoint.serde.jsonplus").addHandler(logging.NullHandler())
 
 
 def reads_as_no_answer(value: Json) -> bool:
@@ -42,6 +49,8 @@ class ThreadNotes:
     first_ids: dict[Hashable, str] = field(default_factory=dict)
     """The id of the first ask of each task that can raise several."""
     streamed: list[Label] = field(default_factory=list)
+    visits: list[str] = field(default_factory=list)
+    """Each run of a node whose tools change their order."""
 
 
 @contextlib.contextmanager
@@ -67,7 +76,10 @@ class LangGraphSession(Session):
         in_memory = options["saver"] == "memory"
         self._storage = MemoryStorage(stored) if in_memory else SqliteStorage(stored, self._caller.loop)
         self._run = ""
-        names: dict[str, Any] = {"__name__": "workflow", "work": probe.task, "cache_key": self._cache_key}
+        # A checkpoint names a class by its module, so that must be one that can be imported.
+        names = vars(module := ModuleType("loopcheck_workflow"))
+        sys.modules[module.__name__] = module
+        names |= {"work": probe.task, "cache_key": self._cache_key, "runs_again": self._runs_again}
         exec(code, names)
         self._failure: Any = names.get("Failure", ())
         self._client = GraphClient(names["build"](self._storage.saver), source, self._caller)
@@ -75,6 +87,11 @@ class LangGraphSession(Session):
     def _cache_key(self, *arguments: Any) -> str:
         """Two runs ask the same questions, so a key names the run that is being served."""
         return repr((self._run, arguments))
+
+    def _runs_again(self, node: str) -> bool:
+        visits = self._notes[self._run].visits
+        visits.append(node)
+        return visits.count(node) > 1
 
     @_blaming_langgraph()
     def start(self, run: str) -> Outcome:
@@ -95,15 +112,22 @@ class LangGraphSession(Session):
             return Outcome("refused", error=str(error))
 
     def _answer(self, run: str, answers: Sequence[Answer]) -> Outcome:
-        by_key = {answer.id: answer.value for answer in answers if answer.id}
+        values = [self._resume_value(run, answer) for answer in answers]
+        by_key = {answer.id: value for answer, value in zip(answers, values, strict=True) if answer.id}
         by_id = {_id_in(key): value for key, value in by_key.items()}
         asks = [label for key, label in self._notes[run].open.items() if key in by_key or not by_key]
         asking = self._options["asking"] if asks else "plain"
-        if asking == "validated":
+        if asks and self._source.validates(asks):
             with contextlib.suppress(ValidationError):
                 self._request(run, Command(resume=dict.fromkeys(by_id, INVALID) or INVALID), self._config(run))
         update = {"ledger": asks} if asking == "with-update" and self._source.keeps_record else None
-        return self._request(run, Command(resume=by_id or answers[0].value, update=update), self._config(run))
+        return self._request(run, Command(resume=by_id or values[0], update=update), self._config(run))
+
+    def _resume_value(self, run: str, answer: Answer) -> Json:
+        listed = self._notes[run].open
+        labels = (label for key, label in listed.items() if answer.id in (key, None))
+        label = next((label for label in labels if LabelParts.of(label).step == answer.step), answer.step)
+        return self._source.resume_value(label, answer.value)
 
     def _config(self, run: str) -> Config:
         config: Config = self._client.state(run).config if self._options["checkpoint_id"] else thread(run)
@@ -124,11 +148,12 @@ class LangGraphSession(Session):
                 notes.streamed += own_entries(heard.updates, labels)
         notes.open, pending = {}, []
         for interrupt in interrupts or ():
-            key = interrupt.id if self._options["ask_key"] == "id" else f"{interrupt.id} {interrupt.value}"
-            step, lane, _ = LabelParts.of(interrupt.value)
+            label = question_of(interrupt)
+            key = interrupt.id if self._options["ask_key"] == "id" else f"{interrupt.id} {label}"
+            step, lane, _ = LabelParts.of(label)
             pending.append(Pending(step, key, lane))
-            notes.open[key] = interrupt.value
-            if task := labels.task_of(interrupt.value):
+            notes.open[key] = label
+            if task := labels.task_of(label):
                 notes.first_ids.setdefault(task, interrupt.id)
         return Outcome("done" if interrupts is None else "paused", pending, heard.replies)
 
@@ -143,6 +168,10 @@ class LangGraphSession(Session):
             ledger += values.get("ledger", ())
         entries = self._notes[run].streamed if self._source.streams_record else ledger
         return record_of(entries, ledger, self._source.labels)
+
+    @_blaming_langgraph()
+    def views(self, run: str) -> Sequence[View]:
+        return views_of(self._client, self._source, run, self._notes[run].streamed) if self._options["views"] else ()
 
     def save(self) -> str:
         return base64.b64encode(pickle.dumps((self._storage.dump(), self._notes))).decode()
