@@ -29,7 +29,7 @@ bench: $(VENV)/.bench
 
 # Mastra is found from the folder that holds its node_modules.
 bench-engines: $(VENV)/.engines $(MASTRA)/node_modules
-	cd $(MASTRA) && $(abspath $(BIN))/loopcheck bench --all --seconds 10 > $(CURDIR)/reports/engine-speed.md
+	cd $(MASTRA) && $(abspath $(BIN))/loopcheck bench --all --seconds 20 > $(CURDIR)/reports/engine-speed.md
 
 BASE ?= main
 speed-gate: $(VENV)/.run

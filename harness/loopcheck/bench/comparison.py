@@ -5,6 +5,8 @@ import platform
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+import psutil
+
 from loopcheck.bench.curves import CURVES
 from loopcheck.bench.engines import Contender
 from loopcheck.bench.output import FORMAT, microseconds
@@ -37,6 +39,8 @@ def as_markdown(contenders: Sequence[Contender], seconds: float) -> str:
         f"Made by `loopcheck bench --all --seconds {seconds:g}` on Python {platform.python_version()}. Times are the "
         "least wall time, in microseconds, through each engine's adapter. They include the adapter's own work, and "
         "the engines store different things, so small differences mean little.",
+        f"The load average at the end was {psutil.getloadavg()[0]:.1f}, on {psutil.cpu_count()} cores. "
+        "Wall times mean little unless a core was free.",
         "## Dispatch",
         "Per task, at the smallest size of each workload.",
         table([curve.name for curve in CURVES if curve.timed != "cycle"], _first_time),
