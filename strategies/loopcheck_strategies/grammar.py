@@ -7,9 +7,10 @@ from loopcheck_strategies import names
 from loopcheck_strategies.actions import Move, Send, Stray, move
 from loopcheck_strategies.builder import Builder, StepMaker
 from loopcheck_strategies.capabilities import (
+    ACTION_FEATURES,
     ALL_FEATURES,
     BASIC_FEATURES,
-    EVERYTHING,
+    UNDECLARED,
     Capabilities,
     EvidenceFeature,
     Feature,
@@ -19,6 +20,7 @@ from loopcheck_strategies.case import Case, InvalidCase, Script
 from loopcheck_strategies.choices import Choices, SeededChoices
 from loopcheck_strategies.makers import BUILT_IN, TASK, containers, lean, leaves
 from loopcheck_strategies.makers.guard import guarded
+from loopcheck_strategies.mishaps import MishapMaker
 from loopcheck_strategies.oracle import Expected, expect
 from loopcheck_strategies.profile import DEFAULT, Profile
 from loopcheck_strategies.sizes import beyond_limits, sizes_of
@@ -31,6 +33,7 @@ from loopcheck_strategies.workflow import Block, Workflow
 _MAX_TRIES: Final = 1000
 _LEAN_EVERY: Final = 6
 """Lean cases come by the case's number and not by chance, so that every campaign has each of them early."""
+_ROTAS: Final = {2: lean.NESTINGS, 5: lean.ROTA}
 _LEAN_TRIES: Final = 40
 
 # Swarm testing: each case has a random subset of features, so that a common bug cannot hide a rare one.
@@ -51,6 +54,9 @@ _SWARM_ODDS: Final[dict[Feature, float]] = {
     "second-run": 0.12,
     "attempt": 0.4,
     "concurrent": 0.4,
+    "agent": 0.4,
+    "approval": 0.8,
+    "edited-call": 0.7,
 }
 _NOT_SWARMED: Final = BASIC_FEATURES | {"null", "two-number-types", *get_args(EvidenceFeature)}
 
@@ -68,10 +74,11 @@ class Drawn:
 
 
 class Grammar:
-    def __init__(self, capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> None:
+    def __init__(self, capabilities: Capabilities = UNDECLARED, profile: Profile = DEFAULT) -> None:
         self.capabilities = capabilities
         self.profile = profile
-        features = self._features = capabilities.features - profile.never
+        features = self._features = capabilities.features - profile.never - ACTION_FEATURES
+        self._mishaps = MishapMaker(capabilities, profile)
         self._always = features & (_NOT_SWARMED | profile.always)
         self._swarm = [(feature, _SWARM_ODDS.get(feature, 0.5)) for feature in sorted(features - self._always)]
         self._banned_inside = {feature: capabilities.banned_inside(feature) for feature in ALL_FEATURES}
@@ -81,6 +88,7 @@ class Grammar:
         pools = profile.pools.values()
         self._pools = [[v for v in pool if is_within_limits(v, allowed)] for pool in pools if isinstance(pool, tuple)]
         self._spaces = [pool for pool in pools if isinstance(pool, Space) for _ in range(pool.weight)]
+        self._equal_when_loose = [value for pool in self._pools for value in pool if not value or value == 1]
         self._makes_lean = set(BUILT_IN) <= set(profile.makers)
         self._has_foreign_makers = any(maker not in BUILT_IN for maker in profile.makers)
 
@@ -88,8 +96,11 @@ class Grammar:
         """The case that this seed gives at this number, whatever was generated before it."""
         choices = SeededChoices(seed, number)
         turn, place = divmod(number, _LEAN_EVERY)
-        is_lean = place == _LEAN_EVERY - 1
-        return (is_lean and self.draw_lean(choices, lean.ROTA[turn % len(lean.ROTA)])) or self.generate_from(choices)
+        rota = _ROTAS.get(place)
+        if not (rota and (drawn := self.draw_lean(choices, rota[turn % len(rota)]))):
+            return self.generate_from(choices)
+        # A lean case may be long, and actions would multiply its cost, so it gets them only on demand.
+        return self._with_mishaps(drawn, choices) if self.profile.always & ACTION_FEATURES else drawn
 
     def generate_from(self, choices: Choices) -> Drawn:
         for _ in range(_MAX_TRIES):
@@ -103,10 +114,25 @@ class Grammar:
             chosen = {name: choices.pick(values) for name, values in self.capabilities.options.items()}
             fixed = {name: (value,) for name, value in chosen.items()}
             return Grammar(replace(self.capabilities.under(chosen), options=fixed), self.profile).draw(choices)
+        drawn = self._draw_without_mishaps(choices)
+        return drawn and self._with_mishaps(drawn, choices)
+
+    def _with_mishaps(self, drawn: Drawn, choices: Choices) -> Drawn:
+        case = self._mishaps.added_to(drawn.case, choices)
+        if case is drawn.case or not case.script.amendments:
+            return Drawn(case, drawn.expected)
+        try:
+            amended = Drawn.of(case)
+        except InvalidCase:
+            return drawn
+        pauses = 0 < len(amended.expected[0].asks) <= max(self.profile.usual_pauses, len(drawn.expected[0].asks))
+        return amended if pauses and not unsupported(case, amended.expected, self.capabilities) else drawn
+
+    def _draw_without_mishaps(self, choices: Choices) -> Drawn | None:
         chance = choices.chance
         features = self._always.union([feature for feature, odds in self._swarm if chance(odds)])
         makers = [maker for needs, copies in self._makers if needs <= features for maker in copies]
-        builder = self._builder(self._supply(choices, odd_odds=0.55, fresh_odds=0.7), features, makers)
+        builder = self._builder(self._supply(choices, odd_odds=0.55, fresh_odds=0.7, theme_odds=0.15), features, makers)
         most = self.profile.usual_steps
         least = (most + 3) // 4
         size = least + choices.below(most - least + 1)
@@ -133,7 +159,9 @@ class Grammar:
             # Each of these doubles the cost, so the longer the case, the rarer they are.
             odds = {"second-run": 1 / plan.least * (plan.least < 30), "resend": 5 / max(plan.least, 12)}
             features = self._features.difference([name for name, kept in odds.items() if not choices.chance(kept)])
-            supply = self._supply(choices, odd_odds=0.65 if plan.least > 10 else 1.0, fresh_odds=0.95)
+            supply = self._supply(
+                choices, odd_odds=0.65 if plan.least > 10 else 1.0, fresh_odds=0.95, theme_odds=plan.theme_odds
+            )
             builder = self._builder(supply, features, [TASK])
             for number_odds in (1.0, 0.0) if "set" in features else ():
                 builder.variables |= builder.declare_variable(number_odds=number_odds)
@@ -159,8 +187,13 @@ class Grammar:
         ]
         return any(bound and sizes[name] > bound for name, bound in bounds)
 
-    def _supply(self, choices: Choices, *, odd_odds: float, fresh_odds: float) -> Supply:
+    def _supply(self, choices: Choices, *, odd_odds: float, fresh_odds: float, theme_odds: float) -> Supply:
         """Some cases have no odd values and some only a few kinds, so that a bug with one kind hides no other."""
+        if self._spaces and choices.chance(theme_odds):
+            # Some bugs need two values of one kind to meet, as when 0 is written over false.
+            if self._equal_when_loose and choices.chance(0.55):
+                return Supply(choices, self._allowed, self._equal_when_loose)
+            return Supply(choices, self._allowed, (), [choices.pick(self._spaces)], 1.0)
         pool = [value for values in self._pools if choices.chance(0.55) for value in values]
         spaces = self._spaces if choices.chance(odd_odds) else []
         if spaces and choices.chance(0.25):

@@ -4,10 +4,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Final, assert_never
 
-from loopcheck_strategies.actions import Action, AnswerAsk, Move, RestoreEngine, SendStray
+from loopcheck_strategies.actions import (
+    Action,
+    AmendVariable,
+    AnswerAsk,
+    AnswerOldSave,
+    CrashRequest,
+    FailOnce,
+    Move,
+    OverlapAnswers,
+    RestoreEngine,
+    SendStray,
+)
+from loopcheck_strategies.agents import as_plain_steps, smaller_agents
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.values import Json, same
 from loopcheck_strategies.workflow import (
+    Agent,
     Ask,
     Attempt,
     Block,
@@ -43,7 +56,7 @@ def is_dropped_if_unexecuted(step: Step) -> bool:
     match step:
         case Task() | Ask() | Reply() | Set():
             return True
-        case Interview() | If() | ForEach() | Repeat() | Stop() | Parallel() | Call() | Fail() | Attempt():
+        case Interview() | If() | ForEach() | Repeat() | Stop() | Parallel() | Call() | Fail() | Attempt() | Agent():
             return False
         case _:
             assert_never(step)
@@ -60,6 +73,9 @@ def smaller_steps(step: Step) -> Iterator[Block]:
             yield tuple(inner for branch in step.branches for inner in branch)
             if 2 < len(step.branches) <= FEW:
                 yield from ((replace(step, branches=fewer),) for fewer in without_each(step.branches))
+        case Agent():
+            yield as_plain_steps(step)
+            yield from ((smaller,) for smaller in smaller_agents(step))
         case Task() | Reply() | Set() | Ask() | Stop() | Call() | Fail():
             pass
         case _:
@@ -87,6 +103,8 @@ def simpler_steps(step: Step) -> Iterator[Step]:
             yield from (replace(step, limit=limit) for limit in range(1, min(step.limit, 4)))
         case Call():
             yield from (replace(step, input=value) for value in simpler_values(step.input))
+        case Agent():
+            yield replace(step, reorder=False)
         case Reply() | Interview() | If() | Stop() | Parallel() | Fail() | Attempt():
             pass
         case _:
@@ -143,7 +161,11 @@ def _simpler_actions(action: Action) -> Iterator[Action]:
         case AnswerAsk():
             yield replace(action, send="id")
             yield replace(action, pick=0)
-        case RestoreEngine() | SendStray():
+        case CrashRequest() | FailOnce():
+            yield from (replace(action, nth=nth) for nth in range(1, min(action.nth, 9)))
+        case AmendVariable():
+            yield from (replace(action, value=value) for value in simpler_json(action.value))
+        case RestoreEngine() | SendStray() | OverlapAnswers() | AnswerOldSave():
             pass
         case _:
             assert_never(action)

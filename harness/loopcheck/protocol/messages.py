@@ -8,7 +8,7 @@ from typing import Annotated, Final, Literal, NotRequired, TypeAlias
 from pydantic import ConfigDict, Field, TypeAdapter
 from typing_extensions import TypedDict
 
-from loopcheck.contract.messages import Answer, Outcome, Record
+from loopcheck.contract.messages import Answer, Outcome, Overlapped, Record, View
 from loopcheck.contract.seen import Foreign
 from loopcheck.protocol.reproduction import FlatReproduction
 from loopcheck.text import printable
@@ -59,6 +59,57 @@ class Resume:
 
 
 @dataclass(slots=True)
+class GoOn:
+    """`recover` a run whose process died, or `retry` one from the step that failed. The reply is `outcome`."""
+
+    type: Literal["recover", "retry"]
+    run: str
+    clock: float
+
+
+@dataclass(slots=True)
+class Overlap:
+    """Deliver `second` while the request of `first` is held in its first task. The reply is `overlapped`."""
+
+    type: Literal["overlap"] = field(default="overlap", kw_only=True)
+    run: str
+    first: list[Answer]
+    second: list[Answer]
+    clock: float
+
+
+@dataclass(slots=True)
+class Bookmark:
+    """Name the run's present pause. The reply is `saved`."""
+
+    type: Literal["bookmark"] = field(default="bookmark", kw_only=True)
+    run: str
+
+
+@dataclass(slots=True)
+class ResumeFrom:
+    """Deliver answers at an earlier pause. The reply is `outcome`."""
+
+    type: Literal["resume_from"] = field(default="resume_from", kw_only=True)
+    run: str
+    bookmark: str
+    answers: list[Answer]
+    fork: bool
+    clock: float
+
+
+@dataclass(slots=True)
+class Amend:
+    """Set a variable of a paused run. The reply is `outcome`."""
+
+    type: Literal["amend"] = field(default="amend", kw_only=True)
+    run: str
+    variable: str
+    value: Json
+    clock: float
+
+
+@dataclass(slots=True)
 class Save:
     """Serialise all that the engine stores about the open session's runs. The reply is `saved`."""
 
@@ -70,6 +121,14 @@ class ReadRecord:
     """Give the engine's own account of a finished run. The reply is `record`."""
 
     type: Literal["record"] = field(default="record", kw_only=True)
+    run: str
+
+
+@dataclass(slots=True)
+class ReadViews:
+    """Show a paused run through each of the engine's readers. The reply is `views`."""
+
+    type: Literal["views"] = field(default="views", kw_only=True)
     run: str
 
 
@@ -95,6 +154,14 @@ class Output:
     type: Literal["output"] = field(default="output", kw_only=True)
     value: Json
     clock: float
+
+
+@dataclass(slots=True)
+class Strike:
+    """In place of an `output`: the process has `died` here, or this step has `failed`. It gets no reply."""
+
+    type: Literal["died", "failed"]
+    message: str
 
 
 @dataclass(slots=True)
@@ -125,6 +192,13 @@ class OutcomeReply(Outcome):
 
 
 @dataclass(slots=True)
+class OverlappedReply(Overlapped):
+    """How the two requests of an `overlap` ended, and where the run stands after both."""
+
+    type: Literal["overlapped"] = field(default="overlapped", kw_only=True)
+
+
+@dataclass(slots=True)
 class Saved:
     type: Literal["saved"] = field(default="saved", kw_only=True)
     text: str
@@ -136,6 +210,12 @@ class RecordReply(Record):
 
     type: Literal["record"] = field(default="record", kw_only=True)
     kept: bool = True
+
+
+@dataclass(slots=True)
+class ViewsReply:
+    type: Literal["views"] = field(default="views", kw_only=True)
+    views: list[View] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -165,6 +245,14 @@ class TaskReport:
 
 
 @dataclass(slots=True)
+class Reached:
+    """The engine is about to `write` to storage, or to test the `condition` of `step`, and waits for an `output`."""
+
+    type: Literal["write", "condition"]
+    step: str = ""
+
+
+@dataclass(slots=True)
 class Wait:
     """The program is about to sleep, say for a rate limit, and this long does not count as a hang. It gets no reply."""
 
@@ -180,8 +268,35 @@ class Failure:
     message: str
 
 
-ToEngine: TypeAlias = Hello | Open | Start | Resume | Save | ReadRecord | Close | WriteExport | Output
-FromEngine: TypeAlias = Engine | Ok | OutcomeReply | Saved | RecordReply | ExportReply | TaskReport | Wait | Failure
+RunRequest: TypeAlias = Start | Resume | GoOn | ResumeFrom | Amend
+ToEngine: TypeAlias = (
+    Hello
+    | Open
+    | RunRequest
+    | Overlap
+    | Bookmark
+    | Save
+    | ReadRecord
+    | ReadViews
+    | Close
+    | WriteExport
+    | Output
+    | Strike
+)
+FromEngine: TypeAlias = (
+    Engine
+    | Ok
+    | OutcomeReply
+    | OverlappedReply
+    | Saved
+    | RecordReply
+    | ViewsReply
+    | ExportReply
+    | TaskReport
+    | Reached
+    | Wait
+    | Failure
+)
 
 # An unknown field is most likely a misspelt one, whose default would give a false finding.
 _CONFIG = ConfigDict(extra="forbid")

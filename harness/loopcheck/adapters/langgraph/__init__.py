@@ -8,18 +8,19 @@ from types import CodeType
 from loopcheck.adapters.langgraph.compiler.helpers import imports_for
 from loopcheck.adapters.langgraph.compiler.source import GraphSource, compile_workflow
 from loopcheck.adapters.langgraph.compiler.syntax import paragraphs
+from loopcheck.adapters.langgraph.compiler.typed import CARRIERS
 from loopcheck.adapters.langgraph.export.script import script_for
 from loopcheck.adapters.langgraph.release import available
 from loopcheck.adapters.langgraph.session import LangGraphSession
 from loopcheck.contract.adapter import Adapter, Export, Session
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
+from loopcheck_strategies.capabilities import ACTION_FEATURES, ALL_FEATURES, Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
 CAPABILITIES = Capabilities(
-    features=ALL_FEATURES - {"partial-record", "seconds", "counters"},
+    features=ALL_FEATURES - ACTION_FEATURES - {"partial-record", "seconds", "counters"},
     options={
         "api": ("graph", "functional"),
         "mix": ("none", "asks-in-tasks", "both-apis"),
@@ -30,6 +31,7 @@ CAPABILITIES = Capabilities(
         "joins": ("waiting", "deferred"),
         "extra": ("none", "stateful-subgraphs", "delta-channels", "breakpoints", "drains"),
         "asking": ("plain", "retried", "cached", "validated", "with-update"),
+        "agents": ("tool-node", "send", *(("middleware", "middleware-per-call") if find_spec("langchain") else ())),
         "saver": ("memory", "sqlite") if find_spec("langgraph.checkpoint.sqlite") else ("memory",),
         "durability": ("async", "sync", "exit"),
         "async": (False, True),
@@ -38,19 +40,30 @@ CAPABILITIES = Capabilities(
         "ask_key": ("id-and-value", "id"),
         "pending": ("result", "state", "tasks"),
         "resuming": ("default", "strict"),
+        # Repeats are weights.
+        "schema": (*["typed-dict"] * 4, "dataclass", "pydantic"),
+        "carrier": (*["json"] * 2 * len(CARRIERS), *CARRIERS),
+        "views": (False, False, False, True),
     },
     intended={
         "The interrupted node, and a node or entrypoint that calls a subgraph, restart from their top.": (
             "https://docs.langchain.com/oss/python/langgraph/interrupts"
         ),
+        "A ToolNode that holds several calls runs them all again when one of them is answered.": (
+            "https://github.com/langchain-ai/langgraph/pull/3126"
+        ),
         "Outside strict resume mode, the id of a task's first ask also answers its later asks.": (
             "https://github.com/langchain-ai/langgraph/blob/main/libs/langgraph/langgraph/pregel/_algo.py"
+        ),
+        "The recursion limit and a retry policy's attempts count within one call, so a resume starts them afresh.": (
+            "https://github.com/langchain-ai/langgraph/tree/main/libs/langgraph/langgraph/pregel"
         ),
     },
     notes=(
         "LangGraph has no loop index or usage total. Indexes and points ride in state channels, "
         "so those checks test channels and reducers.",
-        "The record and the points are checked only on pure graphs: the functional API has no channels for them.",
+        "The record and the points are checked only on pure graphs: the functional API and agents have no channels for "
+        "them.",
     ),
 )
 

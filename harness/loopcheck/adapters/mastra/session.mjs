@@ -1,4 +1,5 @@
 // Drives a compiled workflow through Mastra's API. export/calls.py writes the same calls out in a straight line.
+import { setImmediate } from "node:timers/promises";
 
 /** One Mastra instance with one workflow. */
 export class MastraSession {
@@ -14,11 +15,13 @@ export class MastraSession {
     const compareInputs = (now, then) => {
       if (now !== then) this.#changedInputs[this.#current] ??= JSON.stringify({ now, then });
     };
-    const names = { cloneWorkflow, createStep, createWorkflow, z: lib.z, task, compareInputs };
-    this.workflow = new Function(...Object.keys(names), `${options.source}\nreturn main;`)(...Object.values(names));
+    const names = { cloneWorkflow, createStep, createWorkflow, z: lib.z, task, compareInputs, setImmediate, ...lib.agents() };
+    const body = `${options.source}\nreturn { main, agents: typeof agents === "undefined" ? {} : agents };`;
+    const { main, agents } = new Function(...Object.keys(names), body)(...Object.values(names));
+    this.workflow = main;
     Object.assign(this, { lib, options, variables, resourceId: options.resource_id ?? undefined });
     this.storage = new lib.InMemoryStore();
-    this.mastra = new lib.Mastra({ workflows: { main: this.workflow }, storage: this.storage, logger: false });
+    this.mastra = new lib.Mastra({ workflows: { main }, agents, storage: this.storage, logger: false });
   }
 
   async open(saved) {
@@ -35,9 +38,9 @@ export class MastraSession {
 
   /** The stored runs as JSON, which is how Mastra's SQL stores keep them. */
   async save() {
-    const { workflowRunHeaders: headers, workflowRunEntries: entries } = this.store.db;
+    const { workflowRunHeaders: headers, workflowRunEntries: entries, workflows } = this.store.db;
     const rows = headers?.size
-      ? { tables: { workflowRunHeaders: [...headers], workflowRunEntries: [...entries] } }
+      ? { tables: { workflowRunHeaders: [...headers], workflowRunEntries: [...entries], workflows: [...workflows] } }
       : { snapshots: (await this.store.listWorkflowRuns({})).runs.map(({ createdAt, updatedAt, ...row }) => row) };
     return JSON.stringify({ ...rows, paths: this.#paths, changedInputs: this.#changedInputs });
   }
@@ -70,14 +73,21 @@ export class MastraSession {
     const rows = this.resourceId ? (await this.store.listWorkflowRuns({})).runs : [];
     const orphan = rows.find((row) => row.runId === runId && row.resourceId !== this.resourceId);
     if (orphan) throw new Error(`a stored run has lost its resourceId: ${JSON.stringify(orphan.workflowName)}`);
-    const { steps } = await this.workflow.getWorkflowRunById(runId);
-    const results = Object.entries(steps ?? {}).flatMap(([key, held]) => [held].flat().map((result) => [key, result?.status]));
-    const keysOf = (wanted) => results.filter(([, status]) => status === wanted).map(([key]) => key);
+    const keysOf = keysByStatus(await this.workflow.getWorkflowRunById(runId));
     const [waiting] = keysOf("suspended");
     if (waiting && !this.#changedInputs[runId]) {
       throw new Error(`the run has ended, but a step is stored as suspended: ${JSON.stringify(waiting)}`);
     }
     return { entries: keysOf("success").map(entryOf), counters: { "unfinished steps": keysOf("running").length } };
+  }
+
+  /** A paused run as it is stored. Releases without a state reader list no asks there. */
+  async views(runId) {
+    if (!this.options.views) return [];
+    const state = await this.workflow.getWorkflowRunById(runId);
+    const suspended = this.lib.engine("default").createWorkflowStateReader?.(state).getSuspendedSteps();
+    const pending = suspended?.flatMap(({ path, step }) => this.#asksAt(path, step));
+    return [{ name: "stored", pending, record: { entries: keysByStatus(state)("success").map(entryOf) } }];
   }
 
   async close() {
@@ -150,6 +160,11 @@ export class MastraSession {
       return listed({ ask: label, under: path[0], forEachIndex });
     });
   }
+}
+
+function keysByStatus({ steps }) {
+  const results = Object.entries(steps ?? {}).flatMap(([key, held]) => [held].flat().map((result) => [key, result?.status]));
+  return (wanted) => results.filter(([, status]) => status === wanted).map(([key]) => key);
 }
 
 const laneOf = ({ lane = [] }) => lane.map(String);
