@@ -16,7 +16,7 @@ from loopcheck.campaign.search import Search
 from loopcheck.campaign.settings import Settings
 from loopcheck.campaign.workers import start_workers
 
-_WORKER_CASES: Final = {"reference": 8_000, "langgraph": 120}
+_WORKER_CASES: Final = {"reference": 5_000, "langgraph": 120}
 _WORKER_PAIRS: Final = 2
 
 

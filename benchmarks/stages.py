@@ -1,6 +1,6 @@
 """The harness on the reference engine: each stage of a case, and the whole default campaign."""
 
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Final
 
@@ -84,7 +84,9 @@ def fixed_case() -> Work:
 
 
 def campaign() -> Work:
-    report = loopcheck.run()
+    """In this process, since the timer does not see the CPU time of a worker."""
+    run_here = partial(loopcheck.run, workers=0)
+    report = run_here()
     assert report.verdict == "pass", report.verdict
     totals = {"steps": report.coverage.events["steps"], "pauses": report.coverage.pauses}
-    return Work(loopcheck.run, report.cases, {name: total / report.cases for name, total in totals.items()})
+    return Work(run_here, report.cases, {name: total / report.cases for name, total in totals.items()})

@@ -35,6 +35,11 @@ def test_the_speedup_is_the_geometric_mean_against_the_fastest_peer_of_each_shap
     assert "x as slow** as LangGraph" in report.render(concluded)
 
 
+def test_a_whole_case_costs_more_than_running_it(data):
+    """It would not if the campaign ran in a worker, out of the timer's sight."""
+    assert data["workloads"]["case/campaign"]["us"] > data["workloads"]["stage/run"]["us"] / 2
+
+
 def test_a_workloads_time_is_its_least_per_unit_over_all_passes():
     passes = [
         {"params": {"name": "a"}, "extra_info": {"units": 500, "facts": {}}, "stats": {"min": least, "rounds": 3}}
