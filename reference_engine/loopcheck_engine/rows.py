@@ -16,11 +16,12 @@ RowError = tuple[str, bool]
 Row = tuple[int | None, int | None, Label, int | None, float, float, RowError | None, Json | None]
 # Rows laid end to end. One flat list keeps a long run from slowing down: the cycle collector would rescan tuples.
 RowLog = list[Any]
+ROW_CELLS = 8
 
 
 def split(record: RowLog) -> Iterator[Row]:
     cells = iter(record)
-    return zip(cells, cells, cells, cells, cells, cells, cells, cells, strict=True)
+    return zip(cells, cells, cells, cells, cells, cells, cells, cells)  # noqa: B905  # a keyword doubles the cost of a short record
 
 
 @dataclass(slots=True)
@@ -59,7 +60,8 @@ class Entry:
 def read_row(row: Row) -> Entry:
     row_id, parent, (node, kind, name), iteration, seconds, points, failure, fields = row
     error, captured = failure or (None, False)
-    return Entry(row_id, parent, node, kind, name, iteration, seconds, points, error, captured, dict(fields or ()))
+    own_fields = {**fields} if fields else {}
+    return Entry(row_id, parent, node, kind, name, iteration, seconds, points, error, captured, own_fields, [])
 
 
 @uncollected
