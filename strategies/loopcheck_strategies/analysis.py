@@ -112,6 +112,9 @@ def steps_inside(workflow: Workflow, is_container: Callable[[Step], bool]) -> se
 
 
 def amendable_asks(workflow: Workflow) -> list[str]:
-    """Where a variable set from outside has one meaning: no sibling races it, and no attempt takes it back."""
-    unclear = steps_inside(workflow, lambda step: forks(step) or isinstance(step, Attempt))
+    """Where a variable set from outside has one meaning: no sibling races it, and no attempt takes it back.
+
+    An agent's tools have no variables.
+    """
+    unclear = steps_inside(workflow, lambda step: forks(step) or isinstance(step, Attempt | Agent))
     return [step.id for step in walk(workflow.body) if isinstance(step, Ask) and step.id not in unclear]

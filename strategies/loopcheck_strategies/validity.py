@@ -78,7 +78,8 @@ def _check_moves(case: Case) -> None:
         if amendment.variable not in case.workflow.variables:
             _refuse(f"the script amends {amendment.variable}, which is not a variable of the main workflow")
         if amendment.ask not in amendable_asks(case.workflow):
-            _refuse(f"the script amends at {amendment.ask}, which is not an ask outside all calls, forks and attempts")
+            outside = "outside all agents, calls, forks and attempts"
+            _refuse(f"the script amends at {amendment.ask}, which is not an ask {outside}")
 
 
 def _check_depth(workflow: Workflow) -> None:

@@ -20,6 +20,7 @@ from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.execution.runner import Subject
 from loopcheck.reporting.export import export_examined, reproduction_of
 from loopcheck_strategies.actions import AmendVariable, OverlapAnswers, move
+from loopcheck_strategies.analysis import amendable_asks
 from loopcheck_strategies.capabilities import ACTION_FEATURES, AGENT_FEATURES
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Grammar
@@ -127,6 +128,16 @@ def test_an_amendment_outlasts_a_restore_and_the_next_pause(mastra):
     script = Script(moves=moves, options={"variables": "request-context"})
     examination = loopcheck.examine(Case(workflow, script), mastra)
     assert (examination.violations, examination.evidence.history.turns[-1].tasks[0].saw) == ([], [77])
+
+
+def test_an_unreadable_record_does_not_make_the_second_runs_record_missing(mastra):
+    case = loopcheck.load_case(FINDINGS / "mastra-nested-run-loses-resource-id" / "case.json")
+    examination = loopcheck.examine(replace(case, script=replace(case.script, second_run=True)), mastra)
+    assert [violation.symptom for violation in examination.violations] == ["unreadable"]
+
+
+def test_an_ask_of_an_agent_cannot_be_amended():
+    assert amendable_asks(Workflow((Ask("ask0"), *busy_agent().workflow.body))) == ["ask0"]
 
 
 def test_generic_search_finds_the_answer_that_reaches_every_item(mastra):

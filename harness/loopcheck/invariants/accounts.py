@@ -20,10 +20,12 @@ def check_accounts(evidence: Evidence, run: int) -> Iterator[Violation]:
     expected, features = evidence.expected[run], evidence.capabilities.features
     record = evidence.history.records.get(run)
     control = evidence.control.records.get(run) if evidence.control else None
+    # Reading stops at the first record that breaks down.
+    all_read = not any(isinstance(other, Breakdown) for other in evidence.history.records.values())
     if isinstance(record, Breakdown):
         sentence = f"The run's record should be readable, but reading it broke down: {brief(record.message)}"
         yield Violation("complete-detail-tree", "unreadable", sentence, error=record.message)
-    elif record is None and isinstance(control, Record):
+    elif record is None and isinstance(control, Record) and all_read:
         sentence = "The run should have a record, as it does without pauses, but has none."
         yield Violation(
             "complete-detail-tree" if features & {"record", "partial-record"} else "no-double-count",
