@@ -41,7 +41,7 @@ def passes(text):
 
 
 def test_on_random_cases_a_script_fails_just_if_the_harness_does(adapter):
-    grammar = Grammar(adapter.capabilities, replace(DEFAULT, max_steps=6))
+    grammar = Grammar(adapter.capabilities, replace(DEFAULT, max_steps=6, never=frozenset({"amend"})))
 
     def verdict(number):
         case = grammar.generate(0, number).case

@@ -190,6 +190,10 @@ def test_a_script_keeps_text_as_text(mastra, tmp_path):
     assert (examination.violations, verdicts([exported, keeps_key], tmp_path)) == ([], [PASSES, PASSES])
 
 
+def test_a_key_that_equals_its_value_keeps_it():
+    assert literal({"": "", "null": None}) == '{ "": "", null: null }'
+
+
 def test_a_script_holds_the_source_that_ran(mastra):
     case = loopcheck.load_case(FINDINGS / "mastra-input-transformed-twice" / "case.json")
     ran = compile_workflow(case.workflow, mastra.dialect(case.script.options))

@@ -16,7 +16,9 @@ _VARIABLE: Final = re.compile(r"(?:(?<![\w.])|(?<=\.\.\.))[A-Za-z_]\w*\b(?!:)")
 
 def literal(value: Json) -> str:
     if isinstance(value, dict):
-        return object_of({key_of(name): literal(member) for name, member in value.items()})
+        # Not `object_of`, whose shorthand would break on `{ "": "" }` or `{ null: null }`.
+        inside = ", ".join(f"{key_of(name)}: {literal(member)}" for name, member in value.items())
+        return f"{{ {inside} }}" if inside else "{}"
     return array_of(map(literal, value)) if isinstance(value, list) else json.dumps(value)
 
 
