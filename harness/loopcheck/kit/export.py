@@ -100,7 +100,7 @@ def _id(ask: Listed) -> str:
 
 class _Main:
     def __init__(self, reproduction: Reproduction, is_async: dict[str, bool]) -> None:
-        self._actions, self._claim = reproduction.conversation, reproduction.claim
+        self._actions, self._claim = reproduction.plain_conversation(), reproduction.claim
         self._is_async = is_async
         self._own = [
             n for n, it in enumerate(self._actions) if not isinstance(it, Restore) and it.run == self._claim.run
@@ -140,6 +140,7 @@ class _Main:
     def _assertion(self, last: str) -> list[str]:  # noqa: C901 (one arm for each kind)
         claim = self._claim
         ledger = f"ledger = {self._call('ledger', repr(f'run{claim.run + 1}'))}" if reads_ledger(claim) else ""
+        sent = f"sent = [it for reply in {listed(f'reply{n}' for n in self._own)} for it in reply['replies']]"
         match claim:
             case claims.Saw():
                 got, wanted = f"seen[{claim.nth}]", repr(claim.value)
@@ -172,8 +173,10 @@ class _Main:
                 raise UsageError("a script has no memory cap, so it is not safe to run")
             case claims.Survives():
                 return [ledger] if ledger else []
+            case claims.Said():
+                said = f"said = [it for it in sent if it in {list(claim.among)!r}]"
+                return [sent, said, f"assert said == {list(claim.replies)!r}[: len(said)], sent"]
             case claims.Replied():
-                sent = f"sent = [it for reply in {listed(f'reply{n}' for n in self._own)} for it in reply['replies']]"
                 return [sent, f"assert sent.count({claim.reply!r}) == {claim.times}, sent"]
             case claims.Recorded():
                 row = [claim.step, list(map(list, claim.path))]
@@ -184,7 +187,9 @@ class _Main:
                     ledger,
                     f"assert sum(points for _, path, points in ledger if {within}) == {claim.value}, ledger",
                 ]
-            case claims.Totals() | claims.Counts():
+            case claims.Totals() | claims.Counts() | claims.Holds() | claims.Shows():
                 raise UsageError("a ledger holds only steps and points")
+            case claims.RanWithin():
+                raise UsageError("this adapter cannot export a claim about work that may be done again")
             case _:
                 assert_never(claim)
