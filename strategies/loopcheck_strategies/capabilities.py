@@ -27,6 +27,9 @@ WorkflowFeature: TypeAlias = Literal[
     "fail",
     "caught-fail",
     "attempt",
+    "agent",
+    "approval",
+    "edited-call",
     "index",
     "repeat-index",
     "collect",
@@ -71,6 +74,7 @@ LabelKind: TypeAlias = Literal["odd-lane", "odd-option"]
 
 ALL_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(Feature))
 ACTION_FEATURES: Final[frozenset[Feature]] = frozenset(get_args(ActionFeature))
+AGENT_FEATURES: Final[frozenset[Feature]] = frozenset({"agent", "approval", "edited-call"})
 BASIC_FEATURES: Final[frozenset[Feature]] = frozenset({"task", "ask", "for_each"})
 
 # A failure beside a running sibling has no single right result.
@@ -139,3 +143,5 @@ class Capabilities:
 
 
 EVERYTHING: Final = Capabilities(ALL_FEATURES)
+UNDECLARED: Final = Capabilities(ALL_FEATURES - AGENT_FEATURES)
+"""What is generated when no capabilities are given. Only an engine that declares agents gets them."""

@@ -10,7 +10,7 @@ from loopcheck_strategies.capabilities import (
     ACTION_FEATURES,
     ALL_FEATURES,
     BASIC_FEATURES,
-    EVERYTHING,
+    UNDECLARED,
     Capabilities,
     EvidenceFeature,
     Feature,
@@ -54,6 +54,9 @@ _SWARM_ODDS: Final[dict[Feature, float]] = {
     "second-run": 0.12,
     "attempt": 0.4,
     "concurrent": 0.4,
+    "agent": 0.4,
+    "approval": 0.8,
+    "edited-call": 0.7,
 }
 _NOT_SWARMED: Final = BASIC_FEATURES | {"null", "two-number-types", *get_args(EvidenceFeature)}
 
@@ -71,7 +74,7 @@ class Drawn:
 
 
 class Grammar:
-    def __init__(self, capabilities: Capabilities = EVERYTHING, profile: Profile = DEFAULT) -> None:
+    def __init__(self, capabilities: Capabilities = UNDECLARED, profile: Profile = DEFAULT) -> None:
         self.capabilities = capabilities
         self.profile = profile
         features = self._features = capabilities.features - profile.never - ACTION_FEATURES

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from langgraph.types import Interrupt
 
+from loopcheck.adapters.langgraph.approvals import question_of
 from loopcheck.adapters.langgraph.client import GraphClient, interrupts_of_tasks
 from loopcheck.adapters.langgraph.compiler.source import GraphSource
 from loopcheck.adapters.langgraph.labels import Label, LabelParts
@@ -25,5 +26,5 @@ def views_of(client: GraphClient, source: GraphSource, run: str, streamed: Seque
 
 
 def _listed(interrupts: Iterable[Interrupt]) -> list[Pending]:
-    labels = (LabelParts.of(interrupt.value) for interrupt in interrupts)
+    labels = (LabelParts.of(question_of(interrupt)) for interrupt in interrupts)
     return [Pending(step, lane=lane) for step, lane, _ in labels]
