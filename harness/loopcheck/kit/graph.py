@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Final, Literal, NamedTuple, TypeAlias, assert_never
 
-from loopcheck.errors import AdapterError
 from loopcheck.kit import scope
 from loopcheck.kit.hooks import Failure, Hooks, Leaf, statements
 from loopcheck.kit.scope import Site, slot
@@ -34,7 +33,7 @@ from loopcheck_strategies.workflow import (
 START: Final = "start"
 END: Final = "end"
 Scope: TypeAlias = dict[str, Json]
-NodeKind: TypeAlias = Literal["task", "ask", "interview", "reply", "set", "stop", "fail", "fork", "join", "control"]
+NodeKind: TypeAlias = Literal["task", "ask", "interview", "agent", "reply", "set", "stop", "fail", "fork", "join", "control"]
 
 
 class Exit(NamedTuple):
@@ -138,7 +137,7 @@ class _Lowering:
         match step:
             case Fail():
                 return self.leaf(step, site, then, then if step.caught else handler)
-            case Task() | Ask() | Interview() | Reply() | Set() | Stop():
+            case Task() | Ask() | Interview() | Reply() | Set() | Stop() | Agent():
                 return self.leaf(step, site, then, None)
             case If():
                 no, yes = (self.block(block, site, then, handler) for block in (step.otherwise, step.then))
@@ -163,8 +162,6 @@ class _Lowering:
                 if any(node.on_error == f"{name}_failed" for node in self.nodes.values()):
                     self.add(Node(f"{name}_failed", "control", scope.undo(step), [Exit(then)]))
                 return self.control(name, scope.remember(step), first)
-            case Agent():
-                raise AdapterError(f"the kit cannot write the agent {step.id}, so leave out the feature `agent`")
             case _:
                 assert_never(step)
 

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from typing import TypeAlias, assert_never
 
+from loopcheck.errors import AdapterError
 from loopcheck.kit import scope
 from loopcheck.kit.scope import Site
 from loopcheck.kit.source import indent, listed
-from loopcheck_strategies.workflow import Ask, Fail, Interview, Reply, Set, Stop, Task
+from loopcheck_strategies.workflow import Agent, Ask, Fail, Interview, Reply, Set, Stop, Task
 
-Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail
+Leaf: TypeAlias = Task | Ask | Interview | Reply | Set | Stop | Fail | Agent
 
 
 class Failure(Exception):
@@ -37,6 +38,10 @@ class Hooks:
 
     def fail(self, step: Fail, site: Site) -> str:
         return f"raise Failure({step.id!r})"
+
+    def agent(self, step: Agent, site: Site) -> str:
+        """A statement that runs the engine's own agent. It reads nothing of the scope but its label."""
+        raise AdapterError(f"the hooks cannot write the agent {step.id}, so leave out the feature `agent`")
 
     def note(self, row: str) -> list[str]:
         """Statements that add a row to the ledger in the engine's state."""
@@ -81,5 +86,7 @@ def statements(step: Leaf, site: Site, hooks: Hooks) -> list[str]:
             return [scope.stop(site)]
         case Fail():
             return [hooks.fail(step, site)]
+        case Agent():
+            return [hooks.agent(step, site)]
         case _:
             assert_never(step)

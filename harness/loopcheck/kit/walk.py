@@ -2,7 +2,6 @@
 
 from typing import assert_never
 
-from loopcheck.errors import AdapterError
 from loopcheck.kit import scope
 from loopcheck.kit.hooks import Hooks, statements
 from loopcheck.kit.scope import Site, slot
@@ -53,7 +52,7 @@ class _Walker:
         match step:
             case Fail(caught=True):
                 return self.guarded(statements(step, site, hooks), [])
-            case Task() | Ask() | Reply() | Set() | Stop() | Fail():
+            case Task() | Ask() | Reply() | Set() | Stop() | Fail() | Agent():
                 return statements(step, site, hooks)
             case Interview():
                 name = self.define(site.name(step.id), statements(step, site, hooks))
@@ -72,8 +71,6 @@ class _Walker:
                 return [f"end = {call}", *scope.leave_call(step, called, "end")]
             case Attempt():
                 return [*scope.remember(step), *self.guarded(self.block(step.body, site), scope.undo(step))]
-            case Agent():
-                raise AdapterError(f"the kit cannot write the agent {step.id}, so leave out the feature `agent`")
             case _:
                 assert_never(step)
 
