@@ -38,7 +38,7 @@ $(BIN)/python:
 
 $(VENV)/.run: EXTRAS :=
 $(VENV)/.test: EXTRAS := [dev,langgraph,dask]
-$(VENV)/.engines: EXTRAS := [dev,langgraph,dask,graphon,llamaindex,bench]
+$(VENV)/.engines: EXTRAS := [dev,langgraph,dask,graphon,llamaindex,adk,bench]
 $(VENV)/.bench: EXTRAS := [bench]
 $(VENV)/.run $(VENV)/.test $(VENV)/.engines $(VENV)/.bench: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".$(EXTRAS)"

@@ -182,3 +182,9 @@ def test_a_baseline_notices_a_feature_that_is_newly_tied_to_an_option():
     unlimited = replace(LIMITED, only_with={})
     assert vanished(abilities(unlimited), LIMITED) == ['parallel inside option mode="a"']
     assert vanished(abilities(LIMITED), unlimited) == []
+
+
+def test_an_action_may_depend_on_an_option():
+    limited = replace(LIMITED, features={"bare", "continue"}, only_with={"continue": {"mode": ["b"]}})
+    scripts = [Grammar(limited).generate(0, number).case.script for number in range(60)]
+    assert {it.options["mode"] for it in scripts if any(one.needs == "continue" for one in it.actions)} == {"b"}

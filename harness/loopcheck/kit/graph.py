@@ -33,7 +33,9 @@ from loopcheck_strategies.workflow import (
 START: Final = "start"
 END: Final = "end"
 Scope: TypeAlias = dict[str, Json]
-NodeKind: TypeAlias = Literal["task", "ask", "interview", "agent", "reply", "set", "stop", "fail", "fork", "join", "control"]
+NodeKind: TypeAlias = Literal[
+    "task", "ask", "interview", "agent", "reply", "set", "stop", "fail", "fork", "join", "control"
+]
 
 
 class Exit(NamedTuple):

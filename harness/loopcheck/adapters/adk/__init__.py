@@ -15,11 +15,11 @@ from loopcheck_strategies.workflow import Workflow
 
 os.environ.update(OTEL_SDK_DISABLED="true", ADK_SUPPRESS_EXPERIMENTAL_FEATURE_WARNINGS="true")
 logging.getLogger("google_adk").addHandler(logging.NullHandler())  # It logs each `fail` step with a traceback.
-for _module in ("google.adk.runners", "google.adk.workflow._workflow"):
+# These take seconds, so they are imported once, before the workers fork.
+for _module in ("google.adk.runners", "google.adk.agents.llm_agent", "google.adk.workflow._workflow"):
     import_module(_module)
 
 _DYNAMIC = {"style": ("dynamic",)}
-_GRAPHS = {"style": ("graph", "graph-state")}
 _FORKS = {"style": ("graph", "dynamic")}
 
 
@@ -32,7 +32,7 @@ class AdkAdapter(ClientAdapter):
             *("reply", "set", "add", "select", "interview", "if", "repeat", "stop", "concurrent", "parallel", "call"),
             *("fail", "caught-fail", "attempt", "index", "repeat-index", "collect", "last-result", "call-result"),
             *("dynamic-items", "empty-loop", "null", "mixed-items", "retyping", "two-number-types"),
-            *("by-id", "batch", "cold", "second-run", "record", "points"),
+            *("agent", "approval", "edited-call", "by-id", "batch", "cold", "second-run", "crash", "continue", "amend"),
         },
         options={
             "style": ("graph", "dynamic", "graph", "dynamic", "graph-state"),
@@ -42,16 +42,33 @@ class AdkAdapter(ClientAdapter):
         },
         only_with={
             "cold": {"sessions": ("sqlite",)},
+            "crash": {"sessions": ("sqlite",), "resumable": (True,)},
+            "continue": {"resumable": (True,)},
+            "amend": {"style": ("graph-state",)},
             "parallel": _FORKS,
             "concurrent": _FORKS,
             "caught-fail": _DYNAMIC,
             "attempt": _DYNAMIC,
-            "record": _GRAPHS,
-            "points": _GRAPHS,
         },
+        intended={
+            "A text answer that is valid JSON arrives parsed, so the client sends each text as JSON.": (
+                "The docstring of _unwrap_response in workflow/utils/_rehydration_utils.py"
+            ),
+            "A node with rerun_on_resume runs again from its top.": "The docstring of BaseNode.rerun_on_resume",
+            "Resuming is at-least-once, with no promise about repeated, late or overlapping answers.": (
+                "The docstring of ResumabilityConfig"
+            ),
+            "A session rewinds only to before an invocation, so a run cannot go back to one of its own pauses.": (
+                "The docstring of Runner.rewind_async"
+            ),
+        },
+        notes=(
+            "ADK has no record of loops and no total for a workflow, so only replies can be counted twice.",
+            "ADK does not list open asks. The client reads the unanswered calls from the session's events.",
+        ),
     )
 
     def source(self, workflow: Workflow, options: Options, *, ledger: bool) -> str:
         if options["style"] == "dynamic":
             return client_source(dynamic_source(workflow, options), workflow, options)
-        return client_source(graph_source(workflow, options, ledger), workflow, options)
+        return client_source(graph_source(workflow, options), workflow, options)

@@ -4,20 +4,24 @@ from string import Template
 from typing import Final
 
 from loopcheck.adapters.adk.asking import key_source
+from loopcheck_strategies.agents import REJECT
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
-_MODULE: Final = Template('''
+_MODULE: Final = Template("""
 import asyncio
 import json
 import sqlite3
+from collections.abc import Callable
 from contextlib import closing
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from google.adk import Event, Runner, Workflow
+from google.adk.agents import LlmAgent
 from google.adk.apps import App, ResumabilityConfig
 from google.adk.events import RequestInput
+from google.adk.models import BaseLlm, LlmResponse
 from google.adk.sessions import InMemorySessionService
 from google.adk.sessions.sqlite_session_service import SqliteSessionService
 from google.adk.workflow import JoinNode, node
@@ -37,33 +41,48 @@ class Client:
         return await self.send(run, new_message=types.UserContent("Go."))
 
     async def answer(self, run, answers):
-        parts = []
+        calls, parts = await self.open_calls(run), []
         for id_, value in answers:
-            result = json.dumps(value) if isinstance(value, str) else value  # ADK reads a text as JSON if it can.
-            response = types.FunctionResponse(id=id_, name="adk_request_input", response={"result": result})
+            # ADK parses a text as JSON if it can, so a text is sent as JSON.
+            response = {"result": json.dumps(value) if isinstance(value, str) else value}$confirm
+            response = types.FunctionResponse(id=id_, name=calls[id_].name, response=response)
             parts.append(types.Part(function_response=response))
         return await self.send(run, new_message=types.UserContent(parts))
+
+    async def recover(self, run, **request):
+        return await self.send(run, invocation_id=(await self.session(run)).events[0].invocation_id, **request)
+
+    async def retry(self, run):
+        return await self.recover(run)
+
+    async def amend(self, run, variable, value):
+        return await self.recover(run, state_delta={variable: value})
 
     async def send(self, run, **request):
         replies = []
         try:
             async for event in self.runner.run_async(user_id="user", session_id=run, **request):
-                replies += [part.text for part in (event.content.parts if event.content else []) if part.text]
+                parts = event.content.parts if event.content else []
+                replies += [part.text for part in parts if part.text$not_from_model]
         except Failure as failure:
             return {"status": "failed", "asks": [], "replies": replies, "error": str(failure)}
-        asks = {}
+        asks = [(id_, $asked["payload"]) for id_, call in (await self.open_calls(run)).items()]
+        return {"status": "paused" if asks else "done", "asks": asks, "replies": replies}
+
+    async def open_calls(self, run):
+        calls = {}
         for event in (await self.session(run)).events:
-            asks |= {call.id: call.args["payload"] for call in event.get_function_calls()}
+            calls |= {it.id: it for it in event.get_function_calls() if it.id in (event.long_running_tool_ids or ())}
             for response in event.get_function_responses():
-                asks.pop(response.id, None)
-        return {"status": "paused" if asks else "done", "asks": list(asks.items()), "replies": replies}
+                calls.pop(response.id, None)
+        return calls
 
     async def session(self, run):
         return await self.sessions.get_session(app_name="app", user_id="user", session_id=run)
-
-    async def ledger(self, run):
-        return [row for name, row in (await self.session(run)).state.items() if name.startswith("row-")]
-$storage''')
+$storage""")
+_CONFIRM: Final = f"""
+            if calls[id_].name == "adk_request_confirmation":
+                response = {{"confirmed": value != {REJECT!r}, "payload": value}}"""
 _MEMORY: Final = "self.sessions = InMemorySessionService()"
 _SQLITE: Final = """self.folder = TemporaryDirectory()
         self.file = f"{self.folder.name}/sessions.db"
@@ -77,6 +96,10 @@ _SQLITE_METHODS: Final = """
         with closing(sqlite3.connect(self.file)) as database:
             database.executescript(saved)
 
+    def watch_writes(self, write):
+        append = self.sessions.append_event
+        self.sessions.append_event = lambda *args, **named: write() or append(*args, **named)
+
     def close(self):
         self.folder.cleanup()
 """
@@ -85,7 +108,11 @@ _SQLITE_METHODS: Final = """
 def client_source(flow: str, workflow: Workflow, options: Options) -> str:
     """The whole module. `flow` is source that defines the root workflow under that name."""
     in_sqlite = options["sessions"] == "sqlite"
+    has_agent = any(step.kind == "agent" for step in workflow.steps())
     return _MODULE.substitute(
+        confirm=_CONFIRM * has_agent,
+        not_from_model=' not in (None, "Done.")' * has_agent,
+        asked='call.args.get("toolConfirmation", call.args)' if has_agent else "call.args",
         key=key_source(options),
         flow=flow,
         sessions=_SQLITE if in_sqlite else _MEMORY,

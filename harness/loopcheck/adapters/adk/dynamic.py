@@ -3,22 +3,24 @@
 from collections.abc import Sequence
 
 from loopcheck.adapters.adk import asking
+from loopcheck.adapters.adk.agents import AgentWriter
 from loopcheck.kit import Hooks, Site, indent, walk
 from loopcheck_strategies.case import Options
-from loopcheck_strategies.workflow import Ask, Fail, Reply, Task, Workflow
+from loopcheck_strategies.workflow import Agent, Ask, Fail, Reply, Task, Workflow
 
 
 def dynamic_source(workflow: Workflow, options: Options) -> str:
     writer = _Writer(options)
     functions = walk(workflow, writer)
     root = 'flow = Workflow(name="flow", edges=[("START", begin, workflow)])'
-    return "\n".join([*writer.children.values(), functions, "def begin():\n    return {}", root])
+    return "\n".join([*writer.agents.lines, *writer.children.values(), functions, "def begin():\n    return {}", root])
 
 
 class _Writer(Hooks):
     def __init__(self, options: Options) -> None:
         super().__init__(asynchronous=True)
         self._as_output = options["asking"] == "as-output"
+        self.agents = AgentWriter()
         self.children: dict[str, str] = {}
 
     def _child(self, name: str, argument: str, body: Sequence[str], decorator: str = "@node") -> str:
@@ -33,6 +35,9 @@ class _Writer(Hooks):
             return self._child("ask", site.label(step.id), ["return RequestInput(payload=node_input)"])
         body = [*asking.unless_answered("node_input"), f"return {asking.answer('node_input')}"]
         return self._child("ask", site.label(step.id), body, "@node(rerun_on_resume=True)")
+
+    def agent(self, step: Agent, site: Site) -> str:
+        return self.call(self.agents.define(step, site.name(step.id)), f"json.dumps({site.label(step.id)})")
 
     def reply(self, step: Reply, site: Site) -> str:
         return self._child("say", repr(step.id), ["return Event(message=node_input)"])

@@ -3,27 +3,28 @@
 from collections.abc import Iterator, Sequence
 
 from loopcheck.adapters.adk import asking
+from loopcheck.adapters.adk.agents import AgentWriter
 from loopcheck.kit import END, START, Hooks, Node, Site, indent, lower, region
 from loopcheck_strategies.case import Options
-from loopcheck_strategies.workflow import Ask, Reply, Workflow
+from loopcheck_strategies.workflow import Agent, Ask, Reply, Workflow
 
 
-def graph_source(workflow: Workflow, options: Options, ledger: bool) -> str:
-    writer = _Writer(workflow, options, ledger)
+def graph_source(workflow: Workflow, options: Options) -> str:
+    writer = _Writer(workflow, options)
     writer.graph("flow", START, None)
-    return "\n".join(writer.lines)
+    return "\n".join([*writer.agents.lines, *writer.lines])
 
 
 class _Writer(Hooks):
     """The scope is each node's input and output, or else the session's state."""
 
-    def __init__(self, workflow: Workflow, options: Options, ledger: bool) -> None:
+    def __init__(self, workflow: Workflow, options: Options) -> None:
         super().__init__()
         self._in_state = options["style"] == "graph-state"
         self._as_output = options["asking"] == "as-output"
-        self._ledger = ledger
         self._labels: dict[str, str] = {}
         """The label of each ask, by the expression for its answer."""
+        self.agents = AgentWriter()
         self._nodes = lower(workflow, self, fork_calls=True)
         self.lines: list[str] = []
 
@@ -32,11 +33,12 @@ class _Writer(Hooks):
         self._labels[asking.answer(label)] = label
         return asking.answer(label)
 
+    def agent(self, step: Agent, site: Site) -> str:
+        self.agents.define(step, site.name(step.id))
+        return ""  # It is a node of its own.
+
     def reply(self, step: Reply, site: Site) -> str:
         return f"text = {step.id!r}"
-
-    def note(self, row: str) -> list[str]:
-        return [f"ctx.state[f'row-{{uuid4()}}'] = {row}"] * self._ledger
 
     def graph(self, name: str, first: str, join: str | None) -> None:
         last = self._function(f"{name}_last", []) if join else END
@@ -50,9 +52,9 @@ class _Writer(Hooks):
                 yield from self._fork(node)
                 continue
             leaving = node.name
-            if node.kind == "ask" and self._as_output:
-                leaving = f"{node.name}_answered"
-                yield from self._ask_as_output(node, leaving)
+            if node.kind == "agent" or (node.kind == "ask" and self._as_output):
+                leaving = f"{node.name}_done"
+                yield from self._detour(node, leaving)
             elif node.kind != "join":
                 self._step(node)
             targets = [last if edge.target == join else edge.target for edge in node.exits]
@@ -85,20 +87,21 @@ class _Writer(Hooks):
         decorator = "@node(rerun_on_resume=True)" if labels else "@node"
         self._function(node.name, code, "" if node.name == START else "node_input", *fields, decorator=decorator)
 
-    def _ask_as_output(self, node: Node, answered: str) -> Iterator[str]:
-        """The answer takes the place of the asking node's output, so the scope goes round that node to a join."""
-        name, request = node.name, [self._scope(), f"return RequestInput(payload={node.label})"]
-        if self._in_state:
-            self._define(name, request)
-            answer = "node_input"
-            yield f"({name}, {answered})"
-        else:
-            self._function(name, [])
-            self._define(f"{name}_request", request)
-            answer, both = f"node_input['{name}_request']", self._join_node(name)
-            yield from (f"({name}, {name}_request, {both}, {answered})", f"({name}, {both})")
-        code = [line.replace(asking.answer(node.label), answer) for line in node.code]
-        self._function(answered, code, f"node_input[{name!r}]")
+    def _detour(self, node: Node, back: str) -> Iterator[str]:
+        """For an agent, and an ask whose answer is its output. Neither hands on the scope, so that goes round them."""
+        name, way = node.name, [f"{node.name}_request"]
+        sent = f"json.dumps({node.label})" if node.kind == "agent" else f"RequestInput(payload={node.label})"
+        self._function(name, [])
+        self._define(way[0], [self._scope(), f"return {sent}"])
+        way += [f"{name}_agent"] * (node.kind == "agent")
+        answer = "node_input"
+        if not self._in_state:
+            answer = f"node_input[{way[-1]!r}]"
+            way.append(self._join_node(name))
+            yield f"({name}, {way[-1]})"
+        yield f"({name}, {', '.join(way)}, {back})"
+        code = [line.replace(asking.answer(node.label), answer) for line in node.code if line]
+        self._function(back, code, f"node_input[{name!r}]")
 
     def _join_node(self, name: str) -> str:
         self.lines.append(f"{name}_all = JoinNode(name='{name}_all')")
