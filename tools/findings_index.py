@@ -6,7 +6,13 @@ from pathlib import Path
 from typing import Final, NamedTuple
 
 FINDINGS: Final = Path(__file__).parent.parent / "reports/findings"
-_ENGINES: Final = {"fastgpt": "FastGPT", "langgraph": "LangGraph", "llamaindex": "LlamaIndex", "mastra": "Mastra"}
+_ENGINES: Final = {
+    "adk": "Google ADK",
+    "fastgpt": "FastGPT",
+    "langgraph": "LangGraph",
+    "llamaindex": "LlamaIndex",
+    "mastra": "Mastra",
+}
 _SECTIONS: Final = {
     "bug": ("Bugs", "Pausing changes the result, and nothing in the engine's docs or source calls that intended."),
     "arguable": ("Arguable", "Pausing changes the result, but a maintainer could defend it."),
