@@ -9,7 +9,7 @@ from loopcheck.adapters.adk.client import client_source
 from loopcheck.adapters.adk.dynamic import dynamic_source
 from loopcheck.adapters.adk.graph import graph_source
 from loopcheck.kit import ClientAdapter
-from loopcheck_strategies.capabilities import Capabilities
+from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
@@ -19,6 +19,11 @@ logging.getLogger("google_adk").addHandler(logging.NullHandler())  # It logs eac
 for _module in ("google.adk.runners", "google.adk.agents.llm_agent", "google.adk.workflow._workflow"):
     import_module(_module)
 
+_LACKING = {
+    *("bare", "resend", "ambiguous", "pending-view"),
+    *("record", "partial-record", "points", "seconds", "counters", "views"),
+    *("overlap-same", "overlap-sibling", "old-save-forks", "old-save-refused", "continue-condition"),
+}
 _DYNAMIC = {"style": ("dynamic",)}
 _FORKS = {"style": ("graph", "dynamic")}
 
@@ -28,12 +33,7 @@ class AdkAdapter(ClientAdapter):
     version = version("google-adk")
     isolated = True
     capabilities = Capabilities(
-        features={
-            *("reply", "set", "add", "select", "interview", "if", "repeat", "stop", "concurrent", "parallel", "call"),
-            *("fail", "caught-fail", "attempt", "index", "repeat-index", "collect", "last-result", "call-result"),
-            *("dynamic-items", "empty-loop", "null", "mixed-items", "retyping", "two-number-types"),
-            *("agent", "approval", "edited-call", "by-id", "batch", "cold", "second-run", "crash", "continue", "amend"),
-        },
+        features=ALL_FEATURES - _LACKING,
         options={
             "style": ("graph", "dynamic", "graph", "dynamic", "graph-state"),
             "asking": ("rerun", "as-output", "rerun-same-id"),
