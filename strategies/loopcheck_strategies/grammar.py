@@ -58,7 +58,7 @@ _SWARM_ODDS: Final[dict[Feature, float]] = {
     "approval": 0.8,
     "edited-call": 0.7,
 }
-_NOT_SWARMED: Final = BASIC_FEATURES | {"null", "two-number-types", *get_args(EvidenceFeature)}
+_NOT_SWARMED: Final = BASIC_FEATURES | {"skipped-result", "null", "two-number-types", *get_args(EvidenceFeature)}
 
 
 @dataclass(slots=True)
@@ -242,8 +242,9 @@ class Grammar:
 
 def _narrowed(capabilities: Capabilities, features: frozenset[Feature]) -> Capabilities:
     """Without a way to answer, a script falls back on ids, which every engine's runner takes."""
-    features = features if features & {"bare", "by-id"} else features | {"by-id"}
-    only_with = {feature: needs for feature, needs in capabilities.only_with.items() if feature in features}
+    only_with = {feature: values for feature, values in capabilities.only_with.items() if feature in features}
+    if not features & {"bare", "by-id"}:
+        features |= {"by-id"}
     return replace(capabilities, features=features, only_with=only_with)
 
 

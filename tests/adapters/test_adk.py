@@ -86,6 +86,7 @@ def test_an_action_takes_place_and_passes(action):
         ("reused-interrupt-id-overwrites-answer", "changed", AssertionError),
         ("gathered-asks-crash", "crash", RuntimeError),
         ("workflow-passes-open-confirmation", "answer-not-awaited", AssertionError),
+        ("failed-tool-skipped-on-resume", "step-skipped", AssertionError),
         ("second-confirmation-dropped", "never-asked", AssertionError),
     ],
 )

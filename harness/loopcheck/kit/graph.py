@@ -34,7 +34,7 @@ START: Final = "start"
 END: Final = "end"
 Scope: TypeAlias = dict[str, Json]
 NodeKind: TypeAlias = Literal[
-    "task", "ask", "interview", "agent", "reply", "set", "stop", "fail", "fork", "join", "control"
+    "task", "ask", "interview", "reply", "set", "stop", "fail", "agent", "fork", "join", "control"
 ]
 
 

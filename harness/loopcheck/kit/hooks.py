@@ -39,8 +39,8 @@ class Hooks:
     def fail(self, step: Fail, site: Site) -> str:
         return f"raise Failure({step.id!r})"
 
-    def agent(self, step: Agent, site: Site) -> str:
-        """A statement that runs the engine's own agent. It reads nothing of the scope but its label."""
+    def agent(self, step: Agent, site: Site) -> list[str]:
+        """Statements that run the agent, or none if the adapter makes something else of its node."""
         raise AdapterError(f"the hooks cannot write the agent {step.id}, so leave out the feature `agent`")
 
     def note(self, row: str) -> list[str]:
@@ -87,6 +87,6 @@ def statements(step: Leaf, site: Site, hooks: Hooks) -> list[str]:
         case Fail():
             return [hooks.fail(step, site)]
         case Agent():
-            return [hooks.agent(step, site)]
+            return hooks.agent(step, site)
         case _:
             assert_never(step)

@@ -78,7 +78,7 @@ class Client:
             async for event in self.runner.run_async(user_id="user", session_id=run, **request):
                 parts = event.content.parts if event.content else []
                 replies += [part.text for part in parts if part.text]
-        except Failure as failure:
+        except (Failure, StepFailed) as failure:
             return {"status": "failed", "asks": [], "replies": replies, "error": str(failure)}
         asks = [(id_, call.args["payload"]) for id_, call in (await self.open_calls(run)).items()]
         return {"status": "paused" if asks else "done", "asks": asks, "replies": replies}
@@ -96,6 +96,10 @@ class Client:
 
 
 class Failure(Exception):
+    pass
+
+
+class StepFailed(Exception):
     pass
 
 

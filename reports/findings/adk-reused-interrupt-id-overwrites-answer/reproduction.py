@@ -69,7 +69,7 @@ class Client:
             async for event in self.runner.run_async(user_id="user", session_id=run, **request):
                 parts = event.content.parts if event.content else []
                 replies += [part.text for part in parts if part.text]
-        except Failure as failure:
+        except (Failure, StepFailed) as failure:
             return {"status": "failed", "asks": [], "replies": replies, "error": str(failure)}
         asks = [(id_, call.args["payload"]) for id_, call in (await self.open_calls(run)).items()]
         return {"status": "paused" if asks else "done", "asks": asks, "replies": replies}
@@ -90,6 +90,20 @@ class Failure(Exception):
     pass
 
 
+class StepFailed(Exception):
+    pass
+
+
+def places(reply):
+    """Each open ask with its lane."""
+    return [[part for part in label if isinstance(part, str)] for _, label in reply["asks"]]
+
+
+def id_of(place, reply):
+    assert place in places(reply), (place, reply)
+    return reply["asks"][places(reply).index(place)][0]
+
+
 ran = []
 
 
@@ -101,8 +115,8 @@ def work(step, saw, lane=()):
 async def main():
     client = Client()
     reply0 = await client.start("run1")
-    reply1 = await client.answer("run1", [(reply0["asks"][0][0], "ask1#1")])
-    await client.answer("run1", [(reply1["asks"][0][0], "ask1#2")])
+    reply1 = await client.answer("run1", [(id_of(["ask1"], reply0), "ask1#1")])
+    await client.answer("run1", [(id_of(["ask1"], reply1), "ask1#2")])
     seen = [saw[0] for task, saw in ran if task == ["task1"]]
     assert seen[0] == ["ask1#1", "ask1#2"], seen
 

@@ -136,7 +136,7 @@ class Client:
             async for event in self.runner.run_async(user_id="user", session_id=run, **request):
                 parts = event.content.parts if event.content else []
                 replies += [part.text for part in parts if part.text not in (None, "Done.")]
-        except Failure as failure:
+        except (Failure, StepFailed) as failure:
             return {"status": "failed", "asks": [], "replies": replies, "error": str(failure)}
         asks = [
             (id_, call.args.get("toolConfirmation", call.args)["payload"])
@@ -160,15 +160,24 @@ class Failure(Exception):
     pass
 
 
+class StepFailed(Exception):
+    pass
+
+
 def places(reply):
     """Each open ask with its lane."""
     return [[part for part in label if isinstance(part, str)] for _, label in reply["asks"]]
 
 
+def id_of(place, reply):
+    assert place in places(reply), (place, reply)
+    return reply["asks"][places(reply).index(place)][0]
+
+
 async def main():
     client = Client()
     reply0 = await client.start("run1")
-    reply1 = await client.answer("run1", [(reply0["asks"][0][0], "ask1#1")])
+    reply1 = await client.answer("run1", [(id_of(["ask1"], reply0), "ask1#1")])
     assert reply1["status"] == "paused" and reply1["asks"] and sorted(places(reply1)) == [["ask2"]], reply1
 
 

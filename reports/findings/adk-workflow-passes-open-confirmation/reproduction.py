@@ -146,7 +146,7 @@ class Client:
             async for event in self.runner.run_async(user_id="user", session_id=run, **request):
                 parts = event.content.parts if event.content else []
                 replies += [part.text for part in parts if part.text not in (None, "Done.")]
-        except Failure as failure:
+        except (Failure, StepFailed) as failure:
             return {"status": "failed", "asks": [], "replies": replies, "error": str(failure)}
         asks = [
             (id_, call.args.get("toolConfirmation", call.args)["payload"])
@@ -170,12 +170,17 @@ class Failure(Exception):
     pass
 
 
+class StepFailed(Exception):
+    pass
+
+
 def places(reply):
     """Each open ask with its lane."""
     return [[part for part in label if isinstance(part, str)] for _, label in reply["asks"]]
 
 
 def id_of(place, reply):
+    assert place in places(reply), (place, reply)
     return reply["asks"][places(reply).index(place)][0]
 
 

@@ -52,9 +52,6 @@ class Client:
     async def recover(self, run, **request):
         return await self.send(run, invocation_id=(await self.session(run)).events[0].invocation_id, **request)
 
-    async def retry(self, run):
-        return await self.recover(run)
-
     async def amend(self, run, variable, value):
         return await self.recover(run, state_delta={variable: value})
 
@@ -64,7 +61,7 @@ class Client:
             async for event in self.runner.run_async(user_id="user", session_id=run, **request):
                 parts = event.content.parts if event.content else []
                 replies += [part.text for part in parts if part.text$not_from_model]
-        except Failure as failure:
+        except (Failure, StepFailed) as failure:
             return {"status": "failed", "asks": [], "replies": replies, "error": str(failure)}
         asks = [(id_, $asked["payload"]) for id_, call in (await self.open_calls(run)).items()]
         return {"status": "paused" if asks else "done", "asks": asks, "replies": replies}

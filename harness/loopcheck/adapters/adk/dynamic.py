@@ -36,8 +36,8 @@ class _Writer(Hooks):
         body = [*asking.unless_answered("node_input"), f"return {asking.answer('node_input')}"]
         return self._child("ask", site.label(step.id), body, "@node(rerun_on_resume=True)")
 
-    def agent(self, step: Agent, site: Site) -> str:
-        return self.call(self.agents.define(step, site.name(step.id)), f"json.dumps({site.label(step.id)})")
+    def agent(self, step: Agent, site: Site) -> list[str]:
+        return [self.call(self.agents.define(step, site.name(step.id)), f"json.dumps({site.label(step.id)})")]
 
     def reply(self, step: Reply, site: Site) -> str:
         return self._child("say", repr(step.id), ["return Event(message=node_input)"])

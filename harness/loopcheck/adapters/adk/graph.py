@@ -33,9 +33,9 @@ class _Writer(Hooks):
         self._labels[asking.answer(label)] = label
         return asking.answer(label)
 
-    def agent(self, step: Agent, site: Site) -> str:
+    def agent(self, step: Agent, site: Site) -> list[str]:
         self.agents.define(step, site.name(step.id))
-        return ""  # It is a node of its own.
+        return []  # It is a node of its own.
 
     def reply(self, step: Reply, site: Site) -> str:
         return f"text = {step.id!r}"
@@ -100,7 +100,7 @@ class _Writer(Hooks):
             way.append(self._join_node(name))
             yield f"({name}, {way[-1]})"
         yield f"({name}, {', '.join(way)}, {back})"
-        code = [line.replace(asking.answer(node.label), answer) for line in node.code if line]
+        code = [line.replace(asking.answer(node.label), answer) for line in node.code]
         self._function(back, code, f"node_input[{name!r}]")
 
     def _join_node(self, name: str) -> str:

@@ -21,7 +21,7 @@ class LlamaIndexAdapter(ClientAdapter):
         features=ALL_FEATURES
         - ACTION_FEATURES
         - AGENT_FEATURES
-        - {"ambiguous", "pending-view", "partial-record", "seconds", "counters", "views"},
+        - {"skipped-result", "ambiguous", "pending-view", "partial-record", "seconds", "counters", "views"},
         options={
             "asking": ("wait", "wait-default-id", "events", "wait-for-any"),
             "state": ("events", "events", "store"),
