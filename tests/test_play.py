@@ -10,7 +10,9 @@ from loopcheck.adapters.reference import ReferenceAdapter
 from loopcheck.errors import UsageError
 from loopcheck.reporting.export import export_examined
 from loopcheck_engine import Engine, load
+from loopcheck_strategies.capabilities import ACTION_FEATURES
 from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.profile import Profile
 from loopcheck_strategies.workflow import Ask, Task
 from shorthand import case_of, cli, each, index
 from workflow_commands import EXAMPLE, TRACES, form_of, invoke, written
@@ -156,7 +158,7 @@ def test_an_export_shows_its_fault_in_play(tmp_path):
 
 
 def test_exports_of_generated_cases_play_to_the_oracles_result(tmp_path):
-    grammar = Grammar(ReferenceAdapter.capabilities)
+    grammar = Grammar(ReferenceAdapter.capabilities, Profile(never=ACTION_FEATURES))  # which have no FastGPT file
     for number in range(40):
         drawn = grammar.generate(3, number)
         path = exported(tmp_path, drawn.case)

@@ -18,8 +18,8 @@ from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.workflow import Ask, Task
 from shorthand import case_of, out
 
-# Only a client can amend a run, and only an adapter can write an agent.
-GRAMMAR = Grammar(profile=Profile(never=frozenset({"amend", "agent"})))
+# Only a client can amend a run, and only an adapter can write an agent or a missing value.
+GRAMMAR = Grammar(profile=Profile(never=frozenset({"amend", "agent", "skipped-result"})))
 DRAWN = [GRAMMAR.generate(0, number) for number in range(150)]
 
 
