@@ -18,8 +18,8 @@ from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.workflow import Ask, Task
 from shorthand import case_of, out
 
-# Only a client can amend a run, and only an adapter can write an agent.
-GRAMMAR = Grammar(profile=Profile(never=frozenset({"amend", "agent"})))
+# Only a client can amend a run, and only an adapter can write an agent or a missing value.
+GRAMMAR = Grammar(profile=Profile(never=frozenset({"amend", "agent", "skipped-result"})))
 DRAWN = [GRAMMAR.generate(0, number) for number in range(150)]
 
 
@@ -190,3 +190,9 @@ def test_a_baseline_notices_a_feature_that_is_newly_tied_to_an_option():
     unlimited = replace(LIMITED, only_with={})
     assert vanished(abilities(unlimited), LIMITED) == ['parallel inside option mode="a"']
     assert vanished(abilities(LIMITED), unlimited) == []
+
+
+def test_an_action_may_depend_on_an_option():
+    limited = replace(LIMITED, features={"bare", "continue"}, only_with={"continue": {"mode": ["b"]}})
+    scripts = [Grammar(limited).generate(0, number).case.script for number in range(60)]
+    assert {it.options["mode"] for it in scripts if any(one.needs == "continue" for one in it.actions)} == {"b"}

@@ -86,6 +86,9 @@ class _ClientSession(AsyncSession):
     def retry(self, run: str) -> Outcome:
         return self.recover(run)
 
+    def amend(self, run: str, variable: str, value: object) -> Outcome:
+        return _outcome(self.loop.run_until_complete(self._call("amend", run, variable, value)))
+
     def overlap(self, run: str, first: Sequence[Answer], second: Sequence[Answer]) -> Overlapped:
         # The first request blocks this session's loop while it is held, so the second needs its own.
         ends = self._probe.overlap(lambda: self.resume(run, first), lambda: asyncio.run(self.aresume(run, second)))
