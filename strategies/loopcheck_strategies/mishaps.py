@@ -9,7 +9,7 @@ from loopcheck_strategies.capabilities import ACTION_FEATURES, Capabilities, Fea
 from loopcheck_strategies.case import Case
 from loopcheck_strategies.choices import Choices
 from loopcheck_strategies.profile import Profile
-from loopcheck_strategies.support import closed_to_amendments
+from loopcheck_strategies.support import closed_to_amendments, ruled_out_by_containers
 from loopcheck_strategies.values import Json, is_number
 
 _SHARE_OF_CASES: Final = 0.3
@@ -43,7 +43,8 @@ class MishapMaker:
         moves = list(case.script.moves)
         # Siblings are seldom open together, so a workflow with a fork is not to be wasted on the others.
         candidates = _MISHAPS + (_SIBLINGS * 4 if any(map(forks, case.workflow.steps())) else ())
-        if mishaps := [mishap for mishap in candidates if mishap.needs in features]:
+        possible = features - ruled_out_by_containers(case.workflow, self._capabilities)
+        if mishaps := [mishap for mishap in candidates if mishap.needs in possible]:
             moves = [(_placed(choices.pick(mishaps), choices), *move) for move in moves]
         if "amend" in features:
             moves[0] = (*self._amendment(case, choices), *moves[0])

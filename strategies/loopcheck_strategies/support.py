@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import assert_never
 
+from loopcheck_strategies.actions import Mishap
 from loopcheck_strategies.agents import agent_features
 from loopcheck_strategies.analysis import has_own_stop, steps_inside
 from loopcheck_strategies.capabilities import Capabilities, Feature
@@ -126,6 +127,9 @@ def unsupported(case: Case, expected: Sequence[Expected], capabilities: Capabili
             nested = banned.intersection(_features_below(step, within)) if banned else banned
             if nested := nested if has_own_stop(step) else nested - {"stop"}:
                 return f"it has {min(nested)} inside {container} ({step.id})"
+    mishaps = {action.needs for action in case.script.actions if isinstance(action, Mishap)}
+    if mishaps and (ruled_out := mishaps & ruled_out_by_containers(workflow, capabilities)):
+        return f"it has {min(ruled_out)}, which could strike inside a container where the engine rules it out"
     for amendment in case.script.amendments:
         if amendment.ask in closed_to_amendments(workflow, capabilities):
             return f"it amends a variable at {amendment.ask}, inside a container where the engine cannot"
@@ -133,6 +137,12 @@ def unsupported(case: Case, expected: Sequence[Expected], capabilities: Capabili
         if value not in capabilities.options.get(name, ()):
             return f"it sets the option {name} to {show(value)}"
     return beyond_limits(case, expected, capabilities)
+
+
+def ruled_out_by_containers(workflow: Workflow, capabilities: Capabilities) -> set[Feature]:
+    """A mishap may strike anywhere in a run, so a ban inside one of the workflow's containers holds for all of it."""
+    containers = {feature for step in workflow.steps() for feature in features_of(step)}
+    return {banned for container in containers for banned in capabilities.banned_inside(container)}
 
 
 def closed_to_amendments(workflow: Workflow, capabilities: Capabilities) -> set[str]:

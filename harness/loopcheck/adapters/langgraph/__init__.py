@@ -15,14 +15,29 @@ from loopcheck.adapters.langgraph.session import LangGraphSession
 from loopcheck.contract.adapter import Adapter, Export, Session
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck_strategies.capabilities import ACTION_FEATURES, ALL_FEATURES, Capabilities
+from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities, Feature
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
+_NOT_PROMISED: frozenset[Feature] = frozenset({"overlap-same", "overlap-sibling", "old-save-refused"})
+_STEERING: frozenset[Feature] = frozenset({"old-save-forks", "amend"})
+# Beside a sibling, which task or write is the nth is a race.
+_COUNTED: frozenset[Feature] = frozenset({"crash", "continue", "continue-condition"})
+
 CAPABILITIES = Capabilities(
-    features=ALL_FEATURES - ACTION_FEATURES - {"partial-record", "seconds", "counters"},
-    options={
-        "api": ("graph", "functional"),
+    features=ALL_FEATURES - _NOT_PROMISED - {"partial-record", "seconds", "counters"},
+    never_inside={
+        **dict.fromkeys(("parallel", "concurrent", "agent"), _STEERING | _COUNTED),
+        **dict.fromkeys(("interview", "call", "attempt"), _STEERING),
+    },
+    never_values=frozenset({"over-64-bits"}),
+    only_with={
+        "crash": {"durability": ("sync",), "asking": ("plain", "retried", "cached")},
+        "old-save-forks": {"api": ("flat-graph",), "asking": ("plain", "retried")},
+        "amend": {"api": ("flat-graph",)},
+    },
+    options={  # Repeats are weights.
+        "api": ("graph", "functional", "graph", "functional", "flat-graph"),
         "mix": ("none", "asks-in-tasks", "both-apis"),
         "nesting": ("inline", "containers", "bodies"),
         "subgraphs": ("added", "invoked"),
@@ -33,19 +48,31 @@ CAPABILITIES = Capabilities(
         "asking": ("plain", "retried", "cached", "validated", "with-update"),
         "agents": ("tool-node", "send", *(("middleware", "middleware-per-call") if find_spec("langchain") else ())),
         "saver": ("memory", "sqlite") if find_spec("langgraph.checkpoint.sqlite") else ("memory",),
-        "durability": ("async", "sync", "exit"),
+        "durability": ("async", "sync", "sync", "exit"),
         "async": (False, True),
         "method": ("invoke", "stream-updates", "stream-values", "invoke-v2", "events"),
         "checkpoint_id": (False, True),
         "ask_key": ("id-and-value", "id"),
         "pending": ("result", "state", "tasks"),
         "resuming": ("default", "strict"),
-        # Repeats are weights.
+        "forking": ("replay", "direct"),
         "schema": (*["typed-dict"] * 4, "dataclass", "pydantic"),
         "carrier": (*["json"] * 2 * len(CARRIERS), *CARRIERS),
         "views": (False, False, False, True),
     },
     intended={
+        "Nothing orders two requests on one thread: only LangSmith Deployment does.": (
+            "https://docs.langchain.com/langsmith/double-texting"
+        ),
+        "An old checkpoint forks and is never refused. Its node, with any subgraph or task in it, starts afresh.": (
+            "https://docs.langchain.com/oss/python/langgraph/use-time-travel"
+        ),
+        "Only sync durability promises that a checkpoint is stored before the next step starts.": (
+            "https://docs.langchain.com/oss/python/langgraph/durable-execution"
+        ),
+        "Checkpoints are MessagePack, whose integers have at most 64 bits.": (
+            "https://github.com/msgpack/msgpack/blob/master/spec.md#limitation"
+        ),
         "The interrupted node, and a node or entrypoint that calls a subgraph, restart from their top.": (
             "https://docs.langchain.com/oss/python/langgraph/interrupts"
         ),
@@ -79,7 +106,7 @@ class LangGraphAdapter(Adapter):
     def open(self, workflow: Workflow, probe: Probe, options: Options, saved: str | None) -> Session:
         latest = self._latest  # Every cold resume opens the same workflow again.
         if latest is None or latest[0] is not workflow or latest[1] != options:
-            source = compile_workflow(workflow, _usable(options))
+            source = compile_workflow(workflow, _usable(options), reports_conditions=True)
             code = _code(paragraphs([*source.declarations, source.as_function]))
             latest = self._latest = (workflow, dict(options), source, code)
         return LangGraphSession(latest[2], latest[3], probe, saved)
@@ -89,7 +116,10 @@ class LangGraphAdapter(Adapter):
 
 
 def _usable(options: Options) -> Options:
-    return available(CAPABILITIES.with_defaults(options), CAPABILITIES.with_defaults({}))
+    usable = available(CAPABILITIES.with_defaults(options), CAPABILITIES.with_defaults({}))
+    if usable["api"] == "flat-graph":
+        return {**usable, "api": "graph", "mix": "none", "nesting": "inline", "flat": True}
+    return usable
 
 
 @lru_cache(maxsize=64)

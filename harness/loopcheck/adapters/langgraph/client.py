@@ -44,6 +44,10 @@ class GraphClient:
     def state(self, run: str, *, subgraphs: bool = False) -> Any:
         return self._caller.call(self._graph, "get_state", thread(run), subgraphs=subgraphs)
 
+    def update(self, run: str, values: dict[str, Any], as_node: str) -> None:
+        with langsmith.tracing_context(enabled=False):
+            self._caller.call(self._graph, "update_state", thread(run), values, as_node=as_node)
+
     def request(self, run: str, message: Any, config: Config, heard: Overheard) -> Sequence[Interrupt] | None:
         """Run past every drain and breakpoint. Gives the open asks, or None if the run is over."""
         while True:

@@ -4,11 +4,12 @@ import base64
 import contextlib
 import logging
 import pickle
+import re
 import sys
 import traceback
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -26,10 +27,11 @@ from loopcheck.adapters.langgraph.record import failed_subgraphs, own_entries, r
 from loopcheck.adapters.langgraph.release import UNKNOWN_INTERRUPT
 from loopcheck.adapters.langgraph.storage import MemoryStorage, SqliteStorage
 from loopcheck.adapters.langgraph.views import views_of
+from loopcheck.adapters.langgraph.writes import report_writes
 from loopcheck.contract.adapter import Session
 from loopcheck.contract.messages import Answer, Outcome, Pending, Record, View
 from loopcheck.contract.probe import Probe
-from loopcheck.errors import EngineCrash
+from loopcheck.errors import EngineCrash, StepFailed
 from loopcheck_strategies.values import Json, copied
 
 # It warns of each class of the workflow's own that a checkpoint holds.
@@ -37,8 +39,8 @@ logging.getLogger("langgraph.checkpoint.serde.jsonplus").addHandler(logging.Null
 
 
 def reads_as_no_answer(value: Json) -> bool:
-    """Sent bare, None is an absent value to LangGraph, and `{}` a map of no ids."""
-    return value is None or value == {}
+    """Sent bare, None is an absent value to LangGraph, and a dict is a map of ids if all its keys look like one."""
+    return value is None or (isinstance(value, dict) and all(re.fullmatch("[0-9a-f]{32}", key) for key in value))
 
 
 @dataclass
@@ -48,7 +50,8 @@ class ThreadNotes:
     open: dict[str, Label] = field(default_factory=dict)
     first_ids: dict[Hashable, str] = field(default_factory=dict)
     """The id of the first ask of each task that can raise several."""
-    streamed: list[Label] = field(default_factory=list)
+    streamed: list[Label] | None = field(default_factory=list)
+    """None after a crash, whose stream may have told of more or less than was stored."""
     visits: list[str] = field(default_factory=list)
     """Each run of a node whose tools change their order."""
 
@@ -72,21 +75,32 @@ class LangGraphSession(Session):
         self._options = options = source.options
         self._caller = Caller(is_async=options["async"])
         self._notes: dict[str, ThreadNotes]
-        stored, self._notes = pickle.loads(base64.b64decode(saved)) if saved else (None, defaultdict(ThreadNotes))
+        stored, self._notes = _from_text(saved) if saved else (None, defaultdict(ThreadNotes))
         in_memory = options["saver"] == "memory"
         self._storage = MemoryStorage(stored) if in_memory else SqliteStorage(stored, self._caller.loop)
-        self._run = ""
+        if options["durability"] == "sync" and not source.forks:
+            report_writes(self._storage.saver, probe.write, natively_async=options["async"] and not in_memory)
+        self._run, self._probe = "", probe
         # A checkpoint names a class by its module, so that must be one that can be imported.
         names = vars(module := ModuleType("loopcheck_workflow"))
         sys.modules[module.__name__] = module
-        names |= {"work": probe.task, "cache_key": self._cache_key, "runs_again": self._runs_again}
+        names |= {
+            "work": probe.task,
+            "tested": self._tested,
+            "cache_key": self._cache_key,
+            "runs_again": self._runs_again,
+        }
         exec(code, names)
-        self._failure: Any = names.get("Failure", ())
+        self._failure: Any = (StepFailed, names.get("Failure", StepFailed))
         self._client = GraphClient(names["build"](self._storage.saver), source, self._caller)
 
     def _cache_key(self, *arguments: Any) -> str:
         """Two runs ask the same questions, so a key names the run that is being served."""
         return repr((self._run, arguments))
+
+    def _tested(self, step: str, holds: bool) -> bool:
+        self._probe.condition(step)
+        return holds
 
     def _runs_again(self, node: str) -> bool:
         visits = self._notes[self._run].visits
@@ -99,19 +113,50 @@ class LangGraphSession(Session):
 
     @_blaming_langgraph()
     def resume(self, run: str, answers: Sequence[Answer]) -> Outcome:
+        return self._resume(run, answers)
+
+    def _resume(self, run: str, answers: Sequence[Answer], at: Config | None = None) -> Outcome:
         first, notes = answers[0], self._notes[run]
         if first.id and self._options["resuming"] == "default" and _would_answer_next_ask(first.id, notes):
             return Outcome("refused", error="not sent: by design, a task's first id answers any of its asks")
         try:
-            return self._answer(run, answers)
+            return self._answer(run, answers, at)
         except Exception as error:
             if not _is_refusal(error):
                 raise
             if first.id is None and len(notes.open) == 1 and reads_as_no_answer(first.value):
-                return self.resume(run, [Answer(first.step, first.value, next(iter(notes.open)))])
+                return self._resume(run, [Answer(first.step, first.value, next(iter(notes.open)))], at)
             return Outcome("refused", error=str(error))
 
-    def _answer(self, run: str, answers: Sequence[Answer]) -> Outcome:
+    @_blaming_langgraph()
+    def retry(self, run: str) -> Outcome:
+        return self._request(run, None, thread(run))
+
+    def recover(self, run: str) -> Outcome:
+        self._notes[run].streamed = None
+        return self.retry(run)
+
+    @_blaming_langgraph()
+    def bookmark(self, run: str) -> str:
+        return _as_text((self._client.state(run).config, self._notes[run]))
+
+    @_blaming_langgraph()
+    def resume_from(self, run: str, bookmark: str, answers: Sequence[Answer], fork: bool) -> Outcome:
+        paused, self._notes[run] = _from_text(bookmark)
+        if self._options["forking"] == "direct":
+            return self._resume(run, answers, paused)
+        replayed = self._request(run, None, paused)
+        if replayed.status != "paused":
+            return replayed
+        return self._resume(run, [replace(it, id=it.id and replayed.pending[0].id) for it in answers])
+
+    @_blaming_langgraph()
+    def amend(self, run: str, variable: str, value: Json) -> Outcome:
+        ask = LabelParts.of(next(iter(self._notes[run].open.values()))).step
+        self._client.update(run, {f"{variable}_variable": value}, as_node=f"before_{ask}")
+        return self._request(run, None, thread(run))
+
+    def _answer(self, run: str, answers: Sequence[Answer], at: Config | None) -> Outcome:
         values = [self._resume_value(run, answer) for answer in answers]
         by_key = {answer.id: value for answer, value in zip(answers, values, strict=True) if answer.id}
         by_id = {_id_in(key): value for key, value in by_key.items()}
@@ -121,7 +166,7 @@ class LangGraphSession(Session):
             with contextlib.suppress(ValidationError):
                 self._request(run, Command(resume=dict.fromkeys(by_id, INVALID) or INVALID), self._config(run))
         update = {"ledger": asks} if asking == "with-update" and self._source.keeps_record else None
-        return self._request(run, Command(resume=by_id or values[0], update=update), self._config(run))
+        return self._request(run, Command(resume=by_id or values[0], update=update), at or self._config(run))
 
     def _resume_value(self, run: str, answer: Answer) -> Json:
         listed = self._notes[run].open
@@ -144,7 +189,7 @@ class LangGraphSession(Session):
             self._caller.finish_background_work(error)
             raise
         finally:
-            if self._source.keeps_record:
+            if self._source.keeps_record and notes.streamed is not None:
                 notes.streamed += own_entries(heard.updates, labels)
         notes.open, pending = {}, []
         for interrupt in interrupts or ():
@@ -166,15 +211,15 @@ class LangGraphSession(Session):
             if self._options["durability"] == "exit" or self._options["extra"] == "delta-channels":
                 return None  # The checkpoint may be an old one, or hold no whole ledger.
             ledger += values.get("ledger", ())
-        entries = self._notes[run].streamed if self._source.streams_record else ledger
-        return record_of(entries, ledger, self._source.labels)
+        streamed = self._notes[run].streamed if self._source.streams_record else None
+        return record_of(ledger if streamed is None else streamed, ledger, self._source.labels)
 
     @_blaming_langgraph()
     def views(self, run: str) -> Sequence[View]:
         return views_of(self._client, self._source, run, self._notes[run].streamed) if self._options["views"] else ()
 
     def save(self) -> str:
-        return base64.b64encode(pickle.dumps((self._storage.dump(), self._notes))).decode()
+        return _as_text((self._storage.dump(), self._notes))
 
     def close(self) -> None:
         loop = self._caller.loop
@@ -184,6 +229,14 @@ class LangGraphSession(Session):
         self._storage.close()
         if loop:
             loop.close()
+
+
+def _as_text(kept: Any) -> str:
+    return base64.b64encode(pickle.dumps(kept)).decode()
+
+
+def _from_text(text: str) -> Any:
+    return pickle.loads(base64.b64decode(text))
 
 
 def _id_in(key: str) -> str:

@@ -12,7 +12,7 @@ from loopcheck.adapters.langgraph.record import record_of
 from loopcheck.contract.messages import Pending, Record, View
 
 
-def views_of(client: GraphClient, source: GraphSource, run: str, streamed: Sequence[Label]) -> list[View]:
+def views_of(client: GraphClient, source: GraphSource, run: str, streamed: Sequence[Label] | None) -> list[View]:
     state = client.state(run, subgraphs=source.keeps_record)
     views = [
         View("state", _listed(state.interrupts)),
@@ -20,7 +20,7 @@ def views_of(client: GraphClient, source: GraphSource, run: str, streamed: Seque
     ]
     # A paused subgraph has not handed its ledger to its parent yet.
     ledgers = {"ledger": state.values.get("ledger", ())} if source.keeps_record and not source.has_subgraphs else {}
-    if source.keeps_record and source.streams_record:
+    if source.keeps_record and source.streams_record and streamed is not None:
         ledgers["stream"] = streamed
     return views + [View(name, record=Record(record_of(it, (), source.labels).entries)) for name, it in ledgers.items()]
 

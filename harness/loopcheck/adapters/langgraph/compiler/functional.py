@@ -159,7 +159,8 @@ class FunctionalCompiler:
         return self.program.invoke(graph, prompt)
 
     def branch(self, step: If, scope: Surroundings) -> list[str]:
-        lines = [f"if {scope.holds(step.condition)}:", *indent(self.body(f"{step.id}_then", step.then, scope))]
+        holds = self.program.tested(step, scope.holds(step.condition))
+        lines = [f"if {holds}:", *indent(self.body(f"{step.id}_then", step.then, scope))]
         if step.otherwise:
             lines += ["else:", *indent(self.body(f"{step.id}_else", step.otherwise, scope))]
         return lines
@@ -197,7 +198,8 @@ class FunctionalCompiler:
     def loop(self, step: ForEach | Repeat, scope: Surroundings, variables: list[str], source: str) -> list[str]:
         inner = replace(scope.inside(step), loop_variables=(*scope.loop_variables, *variables))
         body = self.body(f"{step.id}_body", step.body, inner) + assign(kept_result(step, inner))
-        start, endings = {}, [inner.holds(step.until)] if isinstance(step, Repeat) and step.until else []
+        until = step.until if isinstance(step, Repeat) else None
+        start, endings = {}, [self.program.tested(step, inner.holds(until))] if until else []
         if has_own_stop(step):
             start[f"{step.id}_stop"] = "False"
             endings.append(inner.read(f"{step.id}_stop"))

@@ -123,7 +123,8 @@ class GraphCompiler:
             case If():
                 then = self.body(f"{step.id}_then", step.then, scope, after)
                 otherwise = self.body(f"{step.id}_else", step.otherwise, scope, after)
-                return self.wiring.router(step.id, f"{then} if {scope.holds(step.condition)} else {otherwise}")
+                holds = self.program.tested(step, scope.holds(step.condition))
+                return self.wiring.router(step.id, f"{then} if {holds} else {otherwise}")
             case Parallel():
                 return self.parallel(step, scope, after)
             case ForEach() if step.concurrent:
@@ -150,7 +151,10 @@ class GraphCompiler:
         update = self.recorded(answers, scope, in_ledger=self.options["asking"] != "with-update")
         if isinstance(step, Ask) and self.options["mix"] == "asks-in-tasks":
             return self.wiring.node(step.id, update, after)
-        return self.wiring.node(step.id, self.program.last(update), after, settings=self.program.ask_policy)
+        node = self.wiring.node(step.id, self.program.last(update), after, settings=self.program.ask_policy)
+        # An amendment counts as some node's write, and the run goes on by that node's edges.
+        amendable = self.options.get("flat") and self.program.workflow.variables
+        return self.wiring.idle(f"before_{step.id}", node) if amendable else node
 
     def handler(self, name: str, after: str) -> str:
         lines = ["if not isinstance(error.error, Failure):", "    raise error.error", f"return Command(goto={after})"]
@@ -233,6 +237,7 @@ class GraphCompiler:
         following = f"{scope.read(index)} + 1" if needs_start else f'state.get("{index}", -1) + 1'
         goes_on = f"{following if self.wiring.by_command else scope.read(index)} < {count}"
         goes_on += f" and not {scope.read(stop)}" if stop in start else ""
+        goes_on = self.program.tested(step, goes_on) if isinstance(step, Repeat) else goes_on
         counter = self.wiring.router(step.id, f"{first} if {goes_on} else {after}", mapping({index: following}))
         if not needs_start:
             return counter

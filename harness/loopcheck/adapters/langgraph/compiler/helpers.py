@@ -62,6 +62,7 @@ _IMPORTS: Final = {
     "enum": ("Enum",),
     "functools": ("reduce",),
     "itertools": ("cycle",),
+    "math": ("inf",),
     "typing": ("Annotated", "Any", "NamedTuple", "TypedDict"),
     "uuid": ("UUID",),
     "langchain.agents": ("create_agent",),

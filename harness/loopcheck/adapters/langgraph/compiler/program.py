@@ -40,7 +40,8 @@ def is_container(step: Step) -> bool:
 
 
 class ProgramDraft:
-    def __init__(self, workflow: Workflow, options: Options, *, record_is_read: bool) -> None:
+    def __init__(self, workflow: Workflow, options: Options, *, record_is_read: bool, reports_conditions: bool) -> None:
+        self._reports_conditions = reports_conditions
         self.workflow = workflow
         self.options = options
         self.labels = Labels(workflow)
@@ -123,6 +124,9 @@ class ProgramDraft:
     def work(self, step: Task, arguments: Iterable[str]) -> str:
         output = f"{self.worker}({commas(constant(step.id), *arguments)})"
         return f"wrap({output})" if self.wrapped else output
+
+    def tested(self, step: Step, condition: str) -> str:
+        return f'tested("{step.id}", {condition})' if self._reports_conditions else condition
 
     def interrupt(self, question: str) -> str:
         return f"interrupt({question}{', response_schema=Valid' if self.options['asking'] == 'validated' else ''})"

@@ -12,6 +12,7 @@ from loopcheck.adapters.langgraph.compiler.state import SHARED, state_classes
 from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, indent, paragraphs
 from loopcheck.adapters.langgraph.compiler.typed import carrier_source
 from loopcheck.adapters.langgraph.labels import Label, LabelParts, Labels
+from loopcheck_strategies.analysis import forks
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Parallel, Subworkflow, Workflow
@@ -19,7 +20,7 @@ from loopcheck_strategies.workflow import Parallel, Subworkflow, Workflow
 
 @dataclass(frozen=True)
 class GraphSource:
-    """Source that defines `graph`. Whoever runs it provides `saver`, `work`, `cache_key` and `runs_again`."""
+    """Source that defines `graph`. Whoever runs it provides `saver`, `work` and the other hooks that it names."""
 
     declarations: list[str]
     definitions: list[str]
@@ -34,6 +35,10 @@ class GraphSource:
     keeps_record: bool
     approvals: dict[str, Approval]
     """Those that the middleware raises, by the ask's id."""
+
+    @property
+    def forks(self) -> bool:
+        return any(map(forks, self.labels.steps.values()))
 
     def resume_value(self, label: Label, answer: Json) -> Json:
         approval = self.approvals.get(LabelParts.of(label).step)
@@ -56,10 +61,15 @@ class GraphSource:
 
 
 def compile_workflow(
-    workflow: Workflow, options: Options, *, record_is_read: bool = True, saver: str = "saver"
+    workflow: Workflow,
+    options: Options,
+    *,
+    record_is_read: bool = True,
+    reports_conditions: bool = False,
+    saver: str = "saver",
 ) -> GraphSource:
     """Unless the record is read, the ledger is left out where no option needs it."""
-    program = ProgramDraft(workflow, options, record_is_read=record_is_read)
+    program = ProgramDraft(workflow, options, record_is_read=record_is_read, reports_conditions=reports_conditions)
     for called in workflow.subworkflows:
         _define_subworkflow(program, called)
     _define_main(program, f"checkpointer={saver}")

@@ -92,7 +92,12 @@ class ClaimWriter:
             case claims.Counts() | claims.Holds():
                 raise UsageError("LangGraph keeps no counters")
             case claims.RanWithin():
-                raise UsageError("this adapter cannot export a claim about work that may be done again")
+                saw = constant(list(claim.saw))
+                return [
+                    f"assert {claim.least} <= len(seen) <= {claim.most}, seen",
+                    f"assert all(it in {saw} for it in seen), seen",
+                    *([f"assert all(it in seen for it in {saw}), seen"] if claim.complete else []),
+                ]
             case _:
                 assert_never(claim)
 

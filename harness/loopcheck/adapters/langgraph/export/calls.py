@@ -6,18 +6,31 @@ from typing import assert_never
 from loopcheck.adapters.langgraph.compiler.helpers import INVALID
 from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, indent
 from loopcheck.adapters.langgraph.export.assertion import ClaimWriter, listings_read, observed
+from loopcheck.adapters.langgraph.export.mishaps import RESTART, MishapWriter
 from loopcheck.adapters.langgraph.export.needs import THREAD_ID, ScriptNeeds, thread_id
 from loopcheck.adapters.langgraph.export.sending import Sending
 from loopcheck.adapters.langgraph.labels import Label
 from loopcheck.adapters.langgraph.session import reads_as_no_answer
 from loopcheck.contract import claims
-from loopcheck.contract.conversation import Begin, Respond, Restore
+from loopcheck.contract.conversation import (
+    Amend,
+    Begin,
+    Bookmark,
+    Continue,
+    Crash,
+    Overlap,
+    Respond,
+    RespondAt,
+    Restore,
+)
+from loopcheck.errors import UsageError
 
 
 class CallWriter:
     def __init__(self, needs: ScriptNeeds, sending: Sending) -> None:
         self._needs = needs
         self._sending = sending
+        self._mishaps = MishapWriter(needs, sending)
         self._strict = needs.options["resuming"] == "strict"
         self._last = len(needs.actions) - 1
         self._sent = {index: action for index, action in enumerate(needs.actions) if not self._is_withheld(index)}
@@ -35,14 +48,24 @@ class CallWriter:
             pauses = index < self._last and not self._needs.is_over(run, index)
             match action:
                 case Restore():
-                    lines.append("graph = build(saver)  # A restart: only the checkpoints are left.")
+                    lines.append(RESTART)
                     continue
+                case Bookmark():
+                    lines += self._mishaps.bookmark()
+                    continue
+                case Amend():
+                    lines += self._mishaps.amendment(action, asks)
+                    continue
+                case Overlap():
+                    raise UsageError("LangGraph promises nothing for overlapping requests")
                 case Begin():
                     message = constant(self._needs.source.inputs)
                     call = self._sending.request(message, asks, resumes=False, pauses=pauses)
                 case Respond():
                     lines += self._before(index, action)
-                    call = self._sending.request(self._command(action), asks, pauses=pauses)
+                    call = self._respond(
+                        index, self._command(action), asks, pauses=pauses and action.stray != "abandoned"
+                    )
                 case _:
                     assert_never(action)
             if index == self._last and self._needs_reply(action):
@@ -51,6 +74,17 @@ class CallWriter:
         if assertion and run != self._needs.claim.run:
             lines.append(f"{THREAD_ID} = {thread_id(self._needs.claim.run)}")
         return lines + assertion
+
+    def _respond(self, index: int, command: str, asks: str, *, pauses: bool) -> list[str]:
+        match call := self._needs.conversation[index]:
+            case Crash():
+                return self._mishaps.crash(call, command, asks)
+            case Continue():
+                return self._mishaps.failure(call, command, asks)
+            case RespondAt():
+                return self._mishaps.fork(call, command, asks)
+            case _:
+                return self._sending.request(command, asks, pauses=pauses)
 
     def _is_withheld(self, index: int) -> bool:
         """Whether this is a stale answer under an id that, by design, would answer its task's next ask."""
@@ -65,8 +99,9 @@ class CallWriter:
         return question == next(other for other in questions if labels.task_of(other) == task)
 
     def _goes_by_id(self, action: Respond) -> bool:
-        """Strict mode refuses a bare `{}`, so the client names the ask."""
-        return not action.bare or (self._strict and action.answers[0].value == {})
+        """Strict mode refuses a bare dict that looks like a map of ids, so the client names the ask."""
+        value = action.answers[0].value
+        return not action.bare or (self._strict and value is not None and reads_as_no_answer(value))
 
     def _name_listings(self) -> dict[int, str]:
         """A variable for the open asks of each action, if something reads them. It is `asks` unless that is taken."""

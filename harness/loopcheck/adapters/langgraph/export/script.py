@@ -9,19 +9,21 @@ from loopcheck.adapters.langgraph.compiler import helpers
 from loopcheck.adapters.langgraph.compiler.agent_helpers import RUNS_AGAIN
 from loopcheck.adapters.langgraph.compiler.syntax import indent, mapping, paragraphs
 from loopcheck.adapters.langgraph.export.calls import CallWriter
+from loopcheck.adapters.langgraph.export.mishaps import mishap_helpers
 from loopcheck.adapters.langgraph.export.needs import THREAD_ID, ScriptNeeds, thread_id
 from loopcheck.adapters.langgraph.export.sending import ASKS_IN, Sending
 from loopcheck.adapters.langgraph.export.tasks import work_function
 from loopcheck.adapters.langgraph.release import STRICT_RESUME
 from loopcheck.contract.adapter import DEFAULT_TIMEOUT
 from loopcheck.contract.claims import Survives
+from loopcheck.contract.conversation import Crash
 from loopcheck.contract.reproduction import Reproduction
 from loopcheck.kit.native_script import docstring, formatted
 from loopcheck_strategies.case import Options
 
 _SAVERS: Final = {
-    "memory": "saver = InMemorySaver()",
-    "sqlite": 'saver = SqliteSaver(sqlite3.connect(":memory:", check_same_thread=False))',
+    "memory": ("InMemorySaver", ""),
+    "sqlite": ("SqliteSaver", 'sqlite3.connect(":memory:", check_same_thread=False)'),
 }
 _SMALLEST_RECURSION_LIMIT: Final = 25
 _NODES_PER_ROUND: Final = 4
@@ -36,18 +38,21 @@ def script_for(reproduction: Reproduction, options: Options, version: str) -> st
         calls.insert(0, f"faulthandler.dump_traceback_later({DEFAULT_TIMEOUT:g}, exit=True)")
     # This saver can be made only inside the event loop.
     late_saver = options["async"] and options["saver"] == "sqlite"
+    base, connection = ("AsyncSqliteSaver", "") if late_saver else _SAVERS[options["saver"]]
+    saver = "MortalSaver" if needs.has(Crash) else base
     builds = late_saver or needs.restores
     main = [*(["graph = build(saver)"] if builds else []), *sending.function(), *calls]
     if late_saver:
-        main = ['async with AsyncSqliteSaver.from_conn_string(":memory:") as saver:', *indent(main)]
+        main = [f'async with {saver}.from_conn_string(":memory:") as saver:', *indent(main)]
     if options["async"]:
         main = ["async def main():", *indent(main), "asyncio.run(main())"]
     text = paragraphs(
         [
             *source.declarations,
+            *mishap_helpers(needs, base),
             *work_function(needs),
             *_surroundings(needs, sending),
-            _SAVERS[options["saver"]] if needs.names_saver and not late_saver else "",
+            f"saver = {saver}({connection})" if needs.names_saver and not late_saver else "",
             *([source.as_function] if builds else source.definitions),
             *_call_helpers(needs, helpers.names_in("\n".join(calls))),
             "\n".join([f"config = {_config(needs, sending)}", *main]),

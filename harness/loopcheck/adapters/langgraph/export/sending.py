@@ -8,6 +8,7 @@ from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, inden
 from loopcheck.adapters.langgraph.export.needs import ScriptNeeds
 from loopcheck.adapters.langgraph.record import node_of
 from loopcheck.contract.claims import Recorded
+from loopcheck.contract.conversation import RespondAt
 
 ASKS_IN: Final = """\
 def asks_in(state):
@@ -39,11 +40,13 @@ class Sending:
         self._has_function = self.streams or self._drains or self._breakpoints
         self._durability = "" if options["durability"] == "async" else f"durability={constant(options['durability'])}"
 
-    def request(self, message: str, asks: str = "", *, resumes: bool = True, pauses: bool = False) -> list[str]:
+    def request(
+        self, message: str, asks: str = "", *, resumes: bool = True, pauses: bool = False, at: str = ""
+    ) -> list[str]:
         """With `asks`, that variable gets the open asks. `pauses` says that there will be some."""
         needs, pending = self._needs, self._options["pending"]
         at_checkpoint = resumes and self._options["checkpoint_id"]
-        config = f"config | {needs.state}.config" if at_checkpoint else "config"
+        config = at or (f"config | {needs.state}.config" if at_checkpoint else "config")
         reported = asks if pending == "result" else ""
         if self._has_function:
             lines = [f"{reported and f'{reported} = '}{needs.await_}send({message}, {config})"]
@@ -72,7 +75,7 @@ class Sending:
         if not self._has_function:
             return []
         needs = self._needs
-        config = "at" if self._options["checkpoint_id"] else "config"
+        config = "at" if self._options["checkpoint_id"] or needs.has(RespondAt) else "config"
         body = ["asks = []", *self._stream(config)] if self.streams else self._invoke("message", config, "asks")
         go_on = f"    return {needs.await_}send(None, config)"
         if self._drains:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from loopcheck.adapters.langgraph.compiler.syntax import commas, constant, indent
 from loopcheck.adapters.langgraph.export.needs import THREAD_ID, ScriptNeeds, thread_id
-from loopcheck.contract.claims import Saw
-from loopcheck.contract.conversation import Place
+from loopcheck.contract.claims import RanWithin, Saw
+from loopcheck.contract.conversation import Continue, Crash, Place, RespondAt
+from loopcheck.errors import UsageError
 from loopcheck_strategies.workflow import Task
 
 
@@ -29,10 +30,15 @@ def work_function(needs: ScriptNeeds) -> Iterator[str]:
     if needs.logs_tasks:
         yield "ran = []"
         body = needs.in_own_run([f"ran.append({key})"])
-    if isinstance(claim, Saw):
+    if isinstance(claim, Saw | RanWithin):
         yield "seen = []"
-        body = needs.in_own_run([f"if {key} == {task_key(needs, claim.task)}:", f"    seen.append(saw[{claim.slot}])"])
+        saw = f"saw[{claim.slot}]" if isinstance(claim, Saw) else "list(saw)" if reads or lanes else "[]"
+        body = needs.in_own_run([f"if {key} == {task_key(needs, claim.task)}:", f"    seen.append({saw})"])
+    if needs.has(Crash, Continue):
+        body.insert(0, 'reach("task")')
     outputs = _outputs(needs)
+    if needs.has(Crash, RespondAt) and any(len(set(row)) > 1 for row in outputs.values()):
+        raise UsageError("this adapter cannot export work that is done again and whose output varies")
     distinct = {output for row in outputs.values() for output in row} or {'"done"'}
     if len(distinct) == 1:
         body.append(f"return {distinct.pop()}")
