@@ -20,21 +20,22 @@ from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
 _NOT_PROMISED: frozenset[Feature] = frozenset({"overlap-same", "overlap-sibling", "old-save-refused"})
-_STEERING: frozenset[Feature] = frozenset({"old-save-forks", "amend"})
+_STEERING: tuple[Feature, ...] = ("old-save-forks", "amend")
+_NOT_FLAT: tuple[Feature, ...] = ("parallel", "concurrent", "agent", "interview", "call", "attempt")
 # Beside a sibling, which task or write is the nth is a race.
 _COUNTED: frozenset[Feature] = frozenset({"crash", "continue", "continue-condition"})
 
 CAPABILITIES = Capabilities(
     features=ALL_FEATURES - _NOT_PROMISED - {"partial-record", "seconds", "counters"},
-    never_inside={
-        **dict.fromkeys(("parallel", "concurrent", "agent"), _STEERING | _COUNTED),
-        **dict.fromkeys(("interview", "call", "attempt"), _STEERING),
-    },
+    never_inside=dict.fromkeys(("parallel", "concurrent", "agent"), _COUNTED),
     never_values=frozenset({"over-64-bits"}),
     only_with={
+        # The extra request of `validated`, or the update of `with-update`, would be sent twice by the client.
         "crash": {"durability": ("sync",), "asking": ("plain", "retried", "cached")},
-        "old-save-forks": {"api": ("flat-graph",), "asking": ("plain", "retried")},
-        "amend": {"api": ("flat-graph",)},
+        # Functional code tests its old conditions again on every resume.
+        "continue-condition": {"api": ("graph", "flat-graph"), "mix": ("none", "asks-in-tasks")},
+        **{feature: {"api": ("flat-graph",)} for feature in _STEERING},
+        **{feature: {"api": ("graph", "functional")} for feature in _NOT_FLAT},
     },
     options={  # Repeats are weights.
         "api": ("graph", "functional", "graph", "functional", "flat-graph"),
@@ -118,7 +119,7 @@ class LangGraphAdapter(Adapter):
 def _usable(options: Options) -> Options:
     usable = available(CAPABILITIES.with_defaults(options), CAPABILITIES.with_defaults({}))
     if usable["api"] == "flat-graph":
-        return {**usable, "api": "graph", "mix": "none", "nesting": "inline", "flat": True}
+        return {**usable, "api": "graph", "mix": "none", "nesting": "inline", "asking": "plain", "flat": True}
     return usable
 
 

@@ -51,7 +51,7 @@ class CallWriter:
                     lines.append(RESTART)
                     continue
                 case Bookmark():
-                    lines += self._mishaps.bookmark()
+                    lines += self._mishaps.bookmark(action.run)
                     continue
                 case Amend():
                     lines += self._mishaps.amendment(action, asks)

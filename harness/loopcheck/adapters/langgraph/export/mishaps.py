@@ -80,20 +80,27 @@ class MishapWriter:
         retry = ["countdown.clear()", *([RESTART] if failure.cold else []), *self._go_on(asks)]
         return [f"countdown.update({failure.at}={failure.nth})", *_struck(self._sending.request(command, asks), retry)]
 
-    def bookmark(self) -> list[str]:
+    def bookmark(self, run: int) -> list[str]:
         return [
-            f"paused = config | {self._needs.state}.config",
-            *(f"{it}_then = list({it})" for it in self._needs.logs),
+            f"{self._paused(run)} = config | {self._needs.state}.config",
+            *(f"{it}_then = list({it})" for it in self._logs(run)),
         ]
 
     def fork(self, fork: RespondAt, command: str, asks: str) -> list[str]:
-        lines = [f"{log}[:] = {log}_then" for log in self._needs.logs]
+        paused = self._paused(fork.request.run)
+        lines = [f"{log}[:] = {log}_then" for log in self._logs(fork.request.run)]
         if self._needs.options["forking"] == "direct":
-            return lines + self._sending.request(command, asks, at="paused")
+            return lines + self._sending.request(command, asks, at=paused)
         value = constant(fork.request.answers[0].value)
         resume = value if fork.request.bare else f"{{replayed[0].id: {value}}}"
-        lines += self._sending.request("None", "replayed", at="paused", pauses=True)
+        lines += self._sending.request("None", "replayed", at=paused, pauses=True)
         return lines + self._sending.request(f"Command(resume={resume})", asks)
+
+    def _paused(self, run: int) -> str:
+        return f"paused{run + 1}" if self._needs.two_runs else "paused"
+
+    def _logs(self, run: int) -> list[str]:
+        return self._needs.logs if run == self._needs.claim.run else []
 
     def amendment(self, amend: Amend, asks: str) -> list[str]:
         update = constant({f"{amend.variable}_variable": amend.value})
