@@ -28,6 +28,9 @@ CURRENT = {
     "events-ignore-output-schema": "crash",
     "tools-swap-answers": "ran-again",
     "tuples-become-lists": "changed",
+    "failed-condition-ends-run": "never-asked",
+    "crash-keeps-task-of-lost-answer": "step-skipped",
+    "old-checkpoint-keeps-answer": "other-branch-answer",
 }
 ENGINE_ERRORS = {
     "none-answer-crashes": UnboundLocalError,

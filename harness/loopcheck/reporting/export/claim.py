@@ -146,19 +146,31 @@ class _Moment:
             for task in turn.tasks
             if task.step in self.forked or isinstance(turn.request.action, CrashRequest)
         )
+        void = self._run_on_lost_answers()
         for place in dict.fromkeys(
             [*(Place(task.step, task.lane) for task in self.tasks), *map(_place, self.due_tasks)]
         ):
             got = [task.saw for task in self.tasks if Place(task.step, task.lane) == place]
             due = [one for one in self.due_tasks if _place(one) == place]
             least, saw = sum(map(self._must_have_run, due)), tuple(one.saw for one in due)
-            claim = RanWithin(self.run, place, least, len(due) + cut_short[place], saw, complete=least == len(due))
+            most = len(due) + cut_short[place]
+            claim = RanWithin(self.run, place, least + void[place], most, saw, complete=least == len(due))
             fits = [[same(seen, wanted, one_number_type=one_type) for wanted in saw] for seen in got]
-            holds = least <= len(got) <= claim.most and all(map(any, fits))
+            holds = claim.least <= len(got) <= claim.most and all(map(any, fits))
             if step in (None, place.step) and not (
                 holds and (not claim.complete or all(map(any, zip(*fits, strict=True))))
             ):
                 yield claim
+
+    def _run_on_lost_answers(self) -> Counter[Place]:
+        """Without forks, all that a dead request ran depends on its answer, and runs anew if that is sent again."""
+        turns = () if self.forked else self.so_far.turns
+        return Counter(
+            Place(task.step, task.lane)
+            for dead, later in zip(turns, turns[2:], strict=False)
+            if dead in self.cuts and later.request.sequel and later.request.deliveries
+            for task in dead.tasks
+        )
 
     def _must_have_run(self, task: Occurrence) -> bool:
         """An engine may pause as soon as it has one ask to show, and hold back what runs beside that ask."""
