@@ -5,7 +5,7 @@ from typing import assert_never
 
 from loopcheck_strategies.actions import Mishap
 from loopcheck_strategies.agents import agent_features
-from loopcheck_strategies.analysis import has_own_stop, steps_inside
+from loopcheck_strategies.analysis import has_own_stop, may_skip_result, steps_inside
 from loopcheck_strategies.capabilities import Capabilities, Feature
 from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.oracle import Expected
@@ -56,6 +56,7 @@ def features_of(step: Step) -> tuple[Feature, ...]:
                 "concurrent": step.concurrent,
                 "collect": step.collect,
                 "last-result": bool(step.result) and not step.collect,
+                "skipped-result": may_skip_result(step),
                 "dynamic-items": isinstance(step.items, Ref),
             }
             return tuple(feature for feature, is_used in used.items() if is_used)

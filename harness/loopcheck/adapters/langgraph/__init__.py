@@ -26,7 +26,7 @@ _NOT_FLAT: tuple[Feature, ...] = ("parallel", "concurrent", "agent", "interview"
 _COUNTED: frozenset[Feature] = frozenset({"crash", "continue", "continue-condition"})
 
 CAPABILITIES = Capabilities(
-    features=ALL_FEATURES - _NOT_PROMISED - {"partial-record", "seconds", "counters"},
+    features=ALL_FEATURES - _NOT_PROMISED - {"skipped-result", "partial-record", "seconds", "counters"},
     never_inside=dict.fromkeys(("parallel", "concurrent", "agent"), _COUNTED),
     never_values=frozenset({"over-64-bits"}),
     only_with={
