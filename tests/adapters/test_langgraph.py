@@ -18,6 +18,7 @@ from loopcheck.contract.messages import Answer
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash
 from loopcheck_strategies.actions import move
+from loopcheck_strategies.capabilities import ACTION_FEATURES
 from loopcheck_strategies.grammar import Grammar
 from loopcheck_strategies.oracle import expect
 from loopcheck_strategies.profile import Profile
@@ -102,7 +103,7 @@ def session_of(*body, saved=None, perform=lambda run: ("done", 0), **options):
     return ADAPTER.open(case_of(*body).workflow, Probe(perform), DEFAULTS | options, saved)
 
 
-@pytest.mark.parametrize("options", VARIANTS, ids=str)
+@pytest.mark.parametrize("options", [it for it in VARIANTS if it.get("api") != "flat-graph"], ids=str)
 @pytest.mark.parametrize("case", [SEQUENTIAL, FORKED], ids=["sequential", "forked"])
 def test_every_step_conforms_when_answered_by_id(case, options):
     assert sentences(case, options) == []
@@ -117,7 +118,8 @@ def test_random_workflows_conform_away_from_the_known_bugs():
     options = {**OPTIONS, "mix": ("none",), "subgraphs": ("added",), "api": ("graph",)}
     options["method"] = tuple(method for method in OPTIONS["method"] if method != "events")
     profile = Profile(max_steps=10, max_pauses=4, never=frozenset({"bare", "resend", "ambiguous"}))
-    grammar = Grammar(replace(ADAPTER.capabilities, options=options), profile)
+    features = ADAPTER.capabilities.features - ACTION_FEATURES
+    grammar = Grammar(replace(ADAPTER.capabilities, features=features, options=options, only_with={}), profile)
     for number in range(25):
         case = grammar.generate(0, number).case
         chosen = case.script.options

@@ -8,8 +8,8 @@ import re
 import sys
 import traceback
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from types import CodeType, ModuleType
 from typing import Any
 
@@ -22,7 +22,8 @@ from loopcheck.adapters.langgraph.caller import Caller
 from loopcheck.adapters.langgraph.client import Config, GraphClient, Overheard, thread
 from loopcheck.adapters.langgraph.compiler.helpers import INVALID
 from loopcheck.adapters.langgraph.compiler.source import GraphSource
-from loopcheck.adapters.langgraph.labels import Label, LabelParts
+from loopcheck.adapters.langgraph.labels import LabelParts
+from loopcheck.adapters.langgraph.notes import ThreadNotes, id_in
 from loopcheck.adapters.langgraph.record import failed_subgraphs, own_entries, record_of
 from loopcheck.adapters.langgraph.release import UNKNOWN_INTERRUPT
 from loopcheck.adapters.langgraph.storage import MemoryStorage, SqliteStorage
@@ -41,19 +42,6 @@ logging.getLogger("langgraph.checkpoint.serde.jsonplus").addHandler(logging.Null
 def reads_as_no_answer(value: Json) -> bool:
     """Sent bare, None is an absent value to LangGraph, and a dict is a map of ids if all its keys look like one."""
     return value is None or (isinstance(value, dict) and all(re.fullmatch("[0-9a-f]{32}", key) for key in value))
-
-
-@dataclass
-class ThreadNotes:
-    """What the client remembers of a run."""
-
-    open: dict[str, Label] = field(default_factory=dict)
-    first_ids: dict[Hashable, str] = field(default_factory=dict)
-    """The id of the first ask of each task that can raise several."""
-    streamed: list[Label] | None = field(default_factory=list)
-    """None after a crash, whose stream may have told of more or less than was stored."""
-    visits: list[str] = field(default_factory=list)
-    """Each run of a node whose tools change their order."""
 
 
 @contextlib.contextmanager
@@ -117,7 +105,7 @@ class LangGraphSession(Session):
 
     def _resume(self, run: str, answers: Sequence[Answer], at: Config | None = None) -> Outcome:
         first, notes = answers[0], self._notes[run]
-        if first.id and self._options["resuming"] == "default" and _would_answer_next_ask(first.id, notes):
+        if first.id and self._options["resuming"] == "default" and notes.would_answer_next_ask(first.id):
             return Outcome("refused", error="not sent: by design, a task's first id answers any of its asks")
         try:
             return self._answer(run, answers, at)
@@ -159,7 +147,7 @@ class LangGraphSession(Session):
     def _answer(self, run: str, answers: Sequence[Answer], at: Config | None) -> Outcome:
         values = [self._resume_value(run, answer) for answer in answers]
         by_key = {answer.id: value for answer, value in zip(answers, values, strict=True) if answer.id}
-        by_id = {_id_in(key): value for key, value in by_key.items()}
+        by_id = {id_in(key): value for key, value in by_key.items()}
         asks = [label for key, label in self._notes[run].open.items() if key in by_key or not by_key]
         asking = self._options["asking"] if asks else "plain"
         if asks and self._source.validates(asks):
@@ -237,15 +225,6 @@ def _as_text(kept: Any) -> str:
 
 def _from_text(text: str) -> Any:
     return pickle.loads(base64.b64decode(text))
-
-
-def _id_in(key: str) -> str:
-    """A client may tell asks apart by id and value, but sends back only the id."""
-    return key.partition(" ")[0]
-
-
-def _would_answer_next_ask(key: str, notes: ThreadNotes) -> bool:
-    return bool(notes.open) and key not in notes.open and _id_in(key) in notes.first_ids.values()
 
 
 def _is_refusal(error: Exception) -> bool:
