@@ -13,12 +13,14 @@ from loopcheck.contract.adapter import Adapter, Export, Session, engine_errors
 from loopcheck.contract.messages import Answer, Outcome, Record
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
+from loopcheck.errors import StepFailed
 from loopcheck.kit.export import reads_ledger, script
 from loopcheck.kit.hooks import Failure
 from loopcheck.kit.ledger import record_from
 from loopcheck.kit.scope import pending
 from loopcheck.kit.session import AsyncSession
 from loopcheck_strategies.case import Options
+from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
 
 
@@ -52,14 +54,23 @@ class _ClientSession(AsyncSession):
         super().__init__()
         # Engines store the names of classes and import them again, so the same source gets the same module name.
         self._module = ModuleType(f"workflow_{zlib.crc32(source.encode()):08x}")
-        vars(self._module).update(work=probe.task, Failure=Failure)
+        vars(self._module).update(work=self._work, Failure=Failure)
+        self._probe = probe
         self._client: Any = None
+
+    def _work(self, *arguments: Any) -> Json:
+        try:
+            return self._probe.task(*arguments)
+        except StepFailed as error:
+            raise Failure(str(error)) from error
 
     async def connect(self, saved: str | None) -> None:
         sys.modules[self._module.__name__] = self._module
         exec(self._code, vars(self._module))
         with engine_errors():
             self._client = self._module.Client()
+        if hasattr(self._client, "watch_writes"):
+            await self._call("watch_writes", self._probe.write)
         if saved is not None:
             await self._call("load", saved)
 
@@ -74,6 +85,18 @@ class _ClientSession(AsyncSession):
 
     async def aresume(self, run: str, answers: Sequence[Answer]) -> Outcome:
         return _outcome(await self._call("answer", run, [(answer.id, answer.value) for answer in answers]))
+
+    def recover(self, run: str) -> Outcome:
+        return self._request("recover", run)
+
+    def retry(self, run: str) -> Outcome:
+        return self._request("retry", run)
+
+    def amend(self, run: str, variable: str, value: Json) -> Outcome:
+        return self._request("amend", run, variable, value)
+
+    def _request(self, name: str, *arguments: object) -> Outcome:
+        return _outcome(self.loop.run_until_complete(self._call(name, *arguments)))
 
     async def asave(self) -> str:
         saved: str = await self._call("save")
