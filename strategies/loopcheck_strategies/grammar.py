@@ -242,7 +242,9 @@ class Grammar:
 
 def _narrowed(capabilities: Capabilities, features: frozenset[Feature]) -> Capabilities:
     """Without a way to answer, a script falls back on ids, which every engine's runner takes."""
-    return replace(capabilities, features=features if features & {"bare", "by-id"} else features | {"by-id"})
+    features = features if features & {"bare", "by-id"} else features | {"by-id"}
+    only_with = {feature: needs for feature, needs in capabilities.only_with.items() if feature in features}
+    return replace(capabilities, features=features, only_with=only_with)
 
 
 def _validated(case: Case) -> Drawn:
