@@ -13,9 +13,10 @@ import json
 from workflows import Context, Workflow, catch_error, step
 from workflows.context.serializers import PickleSerializer
 from workflows.events import Event, HumanResponseEvent, InputRequiredEvent, StartEvent, StepFailedEvent, StopEvent
-from workflows.events import UnhandledEvent, WorkflowIdleEvent
-
-
+from workflows.events import StepState, StepStateChanged, UnhandledEvent, WorkflowIdleEvent
+from workflows.retry_policy import retry_policy, stop_after_attempt, wait_fixed
+"""
+_HELPERS: Final = """
 async def note(ctx, row):
     async with ctx.store.edit_state() as state:
         state["ledger"] = [*state.get("ledger", []), row]
@@ -26,12 +27,33 @@ async def ask(ctx, label):
     answer = await ctx.wait_for_event(HumanResponseEvent, InputRequiredEvent(key=key), {waiter})
     return answer.response
 """
+# After a crash a step may run again, so what it stores must be safe to repeat. Its question may have been lost with
+# the stream, so the store lists the open ones.
+_DURABLE_HELPERS: Final = """
+async def note(ctx, row):
+    async with ctx.store.edit_state() as state:
+        state["ledger"] = [*(it for it in state.get("ledger", []) if it != row), row]
+
+
+async def mark(ctx, key, is_open):
+    async with ctx.store.edit_state() as state:
+        state["open"] = [it for it in state.get("open", []) if it != key] + [key] * is_open
+
+
+async def ask(ctx, label):
+    key = json.dumps(label)
+    await mark(ctx, key, True)
+    answer = await ctx.wait_for_event(HumanResponseEvent, InputRequiredEvent(key=key), {waiter})
+    await mark(ctx, key, False)
+    return answer.response
+"""
 _WAITERS: Final = {
     "wait": 'waiter_id=key, requirements={"key": key}',
     "wait-default-id": 'requirements={"key": key}',
     "wait-for-any": "waiter_id=key",
     "events": "",
 }
+_RETRIED: Final = "step(retry_policy=retry_policy(wait=wait_fixed(0), stop=stop_after_attempt(2)))"
 _ANY_NUMBER: Final = 10**6
 
 
@@ -40,9 +62,8 @@ def workflow_source(workflow: Workflow, options: Options, ledger: bool) -> str:
     nodes = [node for node in lower(workflow, writer).values() if node.name != END]
     events = [f"class {_event(node.name)}(Event): ..." for node in nodes if node.name != START]
     steps = [line for node in nodes for line in writer.steps(node)]
-    return "\n".join(
-        [_HEAD.format(waiter=_WAITERS[options["asking"]]), *events, "class Flow(Workflow):", *indent(steps)]
-    )
+    helpers = (_DURABLE_HELPERS if options["durable"] else _HELPERS).format(waiter=_WAITERS[options["asking"]])
+    return "\n".join([_HEAD, helpers, *events, "class Flow(Workflow):", *indent(steps)])
 
 
 def _event(name: str) -> str:
@@ -59,6 +80,7 @@ class _Writer(Hooks):
         super().__init__()
         self._in_store = options["state"] == "store"
         self._by_events = options["asking"] == "events"
+        self._retries = options["durable"]
         self._ledger = ledger
 
     def ask(self, step: Ask, site: Site) -> str:
@@ -87,7 +109,8 @@ class _Writer(Hooks):
             enter += [f"if (arrived := {collect}) is None:", "    return None", "ends = [it.scope for it in arrived]"]
         if node.kind in ("fork", "join") or takes == "HumanResponseEvent":
             gives.append("None")
-        yield from _method(name, takes, gives, [*enter, *node.code, *self._leave(node)])
+        decorator = _RETRIED if self._retries and node.kind == "task" else "step"
+        yield from _method(name, takes, gives, [*enter, *node.code, *self._leave(node)], decorator)
         if node.on_error:
             body = [self._received("ev.input_event"), f"return {self._sent(node.on_error)}"]
             decorator = f"catch_error(for_steps=[{name!r}], max_recoveries={_ANY_NUMBER})"
