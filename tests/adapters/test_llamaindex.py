@@ -11,7 +11,7 @@ import loopcheck
 from loopcheck.contract import claims
 from loopcheck.contract.conversation import Listed, Place
 from loopcheck.reporting.export import export_examined
-from loopcheck_strategies.actions import move
+from loopcheck_strategies.actions import AmendVariable, CrashRequest, FailOnce, move
 from loopcheck_strategies.workflow import Ask, Attempt, Const, Fail, Parallel, Reply, Set, Task
 from shorthand import ROOT, case_of, each, item, out, var
 
@@ -49,6 +49,38 @@ def test_each_way_to_ask_passes_and_so_does_its_export(steps, options, monkeypat
     run_script(export_examined(examination, ADAPTER).text, monkeypatch)
 
 
+@pytest.mark.parametrize(
+    ("action", "options"),
+    [
+        (CrashRequest("write", 1), {"durable": True}),
+        (CrashRequest("task", 1), {"durable": True, "asking": "wait-default-id"}),
+    ],
+)
+def test_a_crashed_run_recovers(action, options):
+    loop = each([0, "b"], Ask("ask1"), Reply("reply1"), Task("task1", (item(), out("ask1"))))
+    examination = loopcheck.examine(case_of(loop, moves=((action, *move()),), options=options), ADAPTER)
+    assert examination.violations == []
+    assert sum(turn.struck is not None for turn in examination.evidence.history.turns) == 2
+
+
+def test_a_failed_task_is_retried_by_the_engine(monkeypatch):
+    case = case_of(Ask("ask1"), Task("task1"), moves=((FailOnce("task"), *move()),), options={"durable": True})
+    assert loopcheck.examine(case, ADAPTER).violations == []
+    monkeypatch.setattr(llamaindex.steps, "_RETRIED", "step")
+    assert [violation.invariant for violation in loopcheck.examine(case, ADAPTER).violations] == ["right-ending"]
+
+
+@pytest.mark.parametrize("cold", [False, True])
+@pytest.mark.parametrize("durable", [False, True])
+def test_an_amended_variable_is_seen(cold, durable):
+    moves = ((AmendVariable("ask1", "var1", 77), *move(cold=cold)),)
+    options = {"state": "store", "durable": durable}
+    case = case_of(Ask("ask1"), Task("task1", (var(),)), variables={"var1": 0}, moves=moves, options=options)
+    examination = loopcheck.examine(case, ADAPTER)
+    assert examination.violations == []
+    assert examination.evidence.history.turns[-1].tasks[0].saw == [77]
+
+
 TASK, ASK = Place("task1"), Place("ask1")
 
 
@@ -81,9 +113,12 @@ def test_an_export_asserts_its_claim_about_its_own_run(true, false, monkeypatch)
         run_script(script(replace(true, **false)), monkeypatch)
 
 
-def test_the_overwritten_answer_is_found():
-    case = loopcheck.load_case(FINDINGS / "llamaindex-second-answer-overwrites-first/case.json")
-    assert [violation.symptom for violation in loopcheck.examine(case, ADAPTER).violations] == ["wrong-answer"]
+@pytest.mark.parametrize(
+    ("name", "symptom"), [("second-answer-overwrites-first", "wrong-answer"), ("answered-step-runs-twice", "ran-again")]
+)
+def test_a_published_case_shows_its_bug(name, symptom):
+    case = loopcheck.load_case(FINDINGS / f"llamaindex-{name}/case.json")
+    assert [violation.symptom for violation in loopcheck.examine(case, ADAPTER).violations] == [symptom]
 
 
 @pytest.mark.parametrize("folder", sorted(FINDINGS.glob("llamaindex-*")), ids=lambda folder: folder.name)
