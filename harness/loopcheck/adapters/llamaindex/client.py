@@ -86,16 +86,13 @@ _SAVE_AS_IT_RUNS: Final = """
 
     async def recover(self, run):
         if self.last[run]["status"] != "paused":
-            return self.retry(run)
+            return self.last[run] | {"replies": []}
         self.launch(run)
         reply = await self.settle(run, [])
         if reply["status"] == "paused":
             reply["asks"] = [(key, json.loads(key)) for key in await self.contexts[run].store.get("open", [])]
             self.store(run, self.contexts[run].to_dict($serializer))
         return reply
-
-    def retry(self, run):
-        return self.last[run] | {"replies": []}
 """
 # A snapshot replays the whole run, so they are throttled, as the guide advises. One of a run that has just ended is
 # left to the end of the request, since resuming it would start a new run.
