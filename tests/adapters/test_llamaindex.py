@@ -65,7 +65,9 @@ def test_a_crashed_run_recovers(action, options):
 
 def test_a_failed_task_is_retried_by_the_engine(monkeypatch):
     case = case_of(Ask("ask1"), Task("task1"), moves=((FailOnce("task"), *move()),), options={"durable": True})
-    assert loopcheck.examine(case, ADAPTER).violations == []
+    examination = loopcheck.examine(case, ADAPTER)
+    assert examination.violations == []
+    assert examination.evidence.history.turns[-1].retried
     monkeypatch.setattr(llamaindex.steps, "_RETRIED", "step")
     assert [violation.invariant for violation in loopcheck.examine(case, ADAPTER).violations] == ["right-ending"]
 

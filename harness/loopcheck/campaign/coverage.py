@@ -162,7 +162,7 @@ def _took_place(turn: Turn) -> bool:
     action = turn.request.action
     if isinstance(action, AnswerOldSave):
         return turn.request.sequel
-    return bool(turn.struck or (turn.rivals and turn.tasks)) or isinstance(action, AmendVariable)
+    return bool(turn.struck or turn.retried or (turn.rivals and turn.tasks)) or isinstance(action, AmendVariable)
 
 
 def _reachable(capabilities: Capabilities) -> dict[str, tuple[str, ...]]:

@@ -36,6 +36,8 @@ class Turn:
     """The step or the write at which the script's crash or failure ended the request. That step is not in `tasks`."""
     rivals: tuple[Rival, ...] = ()
     """Two overlapping requests share a turn. Its deliveries are the accepted ones, and its outcome is after both."""
+    retried: bool = False
+    """A step was made to fail, and the engine tried it again by itself."""
 
 
 @dataclass(slots=True)

@@ -22,8 +22,9 @@ def perform(action: FailOnce, request: Request, stage: Stage, human: Human) -> I
     outcome = stage.checked(stage.call(human, request, failing))
     # An engine that has tried the step again by itself leaves nothing to continue.
     struck = stage.saboteur.struck if outcome.status == "failed" else None
+    retried = bool(stage.saboteur.struck and not struck)
     stage.saboteur.arm(None)
-    yield stage.record(human, Turn(request, [], outcome, struck))
+    yield stage.record(human, Turn(request, [], outcome, struck, retried=retried))
     if struck:
         human.wants_restore, stage.performer.may_repeat = request.cold, True
         yield stage.send(human, Request(human.run, action=action, sequel=True), lambda session, run: session.retry(run))
