@@ -106,7 +106,7 @@ _READ_REPLIES: Final = """
                 reply["replies"].append(event.text)"""
 _FINISH_OR_FAIL: Final = """try:
             await handler
-        except Failure as failure:
+        except $failures as failure:
             reply.update(status="failed", error=str(failure))"""
 _WAIT_UNTIL_IDLE: Final = '\n            await self.settle(run, list(self.last[run]["asks"]))'
 _UNANSWERED: Final = '[ask for ask in self.last[run]["asks"] if ask[0] not in dict(answers)]'
@@ -120,6 +120,7 @@ def client_source(workflow: Workflow, options: Options) -> str:
         no_snapshots="\n        self.stored, self.before_write = {}, lambda: None" * durable,
         throttle="\n        due = iter([True, True, False, True, False, False, True])" * durable,
         checkpoint=_CHECKPOINT * durable,
+        finish=_FINISH_OR_FAIL if durable or "fail" in kinds else "await handler",
         store_pause=f"\n                {_STORE}" * durable,
         store_end=f"\n        {_STORE}" * durable,
     )
@@ -127,7 +128,7 @@ def client_source(workflow: Workflow, options: Options) -> str:
         Template(client)
         .substitute(
             read_replies=_READ_REPLIES if "reply" in kinds else "",
-            finish=_FINISH_OR_FAIL if "fail" in kinds else "await handler",
+            failures="(Failure, StepFailed)" if durable else "Failure",
             serializer="PickleSerializer()" if options["serializer"] == "pickle" else "",
             wait_until_idle=_WAIT_UNTIL_IDLE if options["sending"] == "when-idle" else "",
             still_open="[]" if options["asking"] == "wait-for-any" else _UNANSWERED,
