@@ -7,6 +7,7 @@ from typing import Final, NamedTuple
 
 FINDINGS: Final = Path(__file__).parent.parent / "reports/findings"
 _ENGINES: Final = {
+    "adk": "Google ADK",
     "agent": "Agent Framework",
     "fastgpt": "FastGPT",
     "langgraph": "LangGraph",

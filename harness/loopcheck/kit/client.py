@@ -21,7 +21,6 @@ from loopcheck.kit.ledger import record_from
 from loopcheck.kit.scope import pending
 from loopcheck.kit.session import AsyncSession
 from loopcheck_strategies.case import Options
-from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Workflow
 
 
@@ -87,7 +86,7 @@ class _ClientSession(AsyncSession):
     def retry(self, run: str) -> Outcome:
         return self.recover(run)
 
-    def amend(self, run: str, variable: str, value: Json) -> Outcome:
+    def amend(self, run: str, variable: str, value: object) -> Outcome:
         return _outcome(self.loop.run_until_complete(self._call("amend", run, variable, value)))
 
     def overlap(self, run: str, first: Sequence[Answer], second: Sequence[Answer]) -> Overlapped:
