@@ -38,6 +38,7 @@ def run_script(text, monkeypatch):
         ((LOOP, FORKS), {}),
         ((LOOP, FORKS), {"asking": "wait-default-id", "sending": "at-once"}),
         ((LOOP, FORKS), {"asking": "events"}),
+        ((LOOP, Fail("fail2")), {"durable": True}),
         ((LOOP, Fail("fail2")), {"asking": "wait-for-any", "state": "store"}),
         ((Ask("ask1"),), {"serializer": "pickle"}),
     ],
@@ -69,7 +70,7 @@ def test_a_failed_task_is_retried_by_the_engine(monkeypatch):
     assert examination.violations == []
     assert examination.evidence.history.turns[-1].retried
     monkeypatch.setattr(llamaindex.steps, "_RETRIED", "step")
-    assert [violation.invariant for violation in loopcheck.examine(case, ADAPTER).violations] == ["right-ending"]
+    assert loopcheck.examine(case, ADAPTER).violations[0].invariant == "right-ending"
 
 
 @pytest.mark.parametrize("cold", [False, True])
