@@ -15,7 +15,8 @@ EngineName: TypeAlias = Annotated[
     Option(
         "--engine",
         metavar="NAME",
-        help="reference (the default), langgraph, graphon, mastra, mastra-evented, fastgpt, or yours as module:attr.",
+        help="reference (the default), adk, agent-framework, fastgpt, graphon, langgraph, llamaindex, mastra, "
+        "mastra-evented, or yours as module:attr.",
         rich_help_panel=_ENGINE,
     ),
 ]
