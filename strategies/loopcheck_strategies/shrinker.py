@@ -66,8 +66,10 @@ class _Shrinker:
         self.capabilities = capabilities
         self.budget = budget
         self.tried = {repr(case)}
+        self.kept: Sequence[str] = ()
 
     def run(self) -> None:
+        self.keep_needed_variables()
         self.exhaust(self.coarse_scripts)
         self.take_first([self.without_unexecuted()])
         self.exhaust(self.halves)
@@ -83,13 +85,15 @@ class _Shrinker:
             if not self.improved:
                 self.simplify_values()
         with suppress(InvalidCase):  # a new name may turn one item into another
-            self.take_first([renumbered(self.best)])
+            final = renumbered(self.best)
+            self.kept = sorted(_variable_names(final))
+            self.take(final)
 
     def take(self, candidate: Case) -> bool:
         return self.take_first([candidate])
 
     def take_first(self, candidates: Iterable[Case]) -> bool:
-        for candidate in map(tidy, candidates):
+        for candidate in (tidy(edited, self.kept) for edited in candidates):
             key = repr(candidate)
             if key in self.tried:
                 continue
@@ -126,6 +130,19 @@ class _Shrinker:
 
     def with_workflow(self, workflow: Workflow) -> Case:
         return Case(workflow, self.best.script)
+
+    def keep_needed_variables(self) -> None:
+        """An engine also saves a variable that no step reads, so the failure may need one."""
+
+        def fails_with_only(names: Sequence[str]) -> bool:
+            before, self.kept = self.kept, names
+            if not (fails := self.take(self.best)):
+                self.kept = before
+            return fails
+
+        self.kept = sorted(_variable_names(self.best) - _variable_names(tidy(self.best)))
+        if self.kept and not fails_with_only(()):
+            fewest(self.kept, fails_with_only)
 
     def without_unexecuted(self) -> Case:
         executed = set()
@@ -224,6 +241,10 @@ class _Shrinker:
             for new in changed:
                 subworkflows = tuple(new if old.name == sub.name else old for old in workflow.subworkflows)
                 yield self.with_workflow(replace(workflow, subworkflows=subworkflows))
+
+
+def _variable_names(case: Case) -> set[str]:
+    return set(case.workflow.variables).union(*(sub.variables for sub in case.workflow.subworkflows))
 
 
 def _within(case: Case, loop: str, passes: int) -> Case:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 from loopcheck_strategies.analysis import variables_read, variables_written
@@ -13,16 +14,16 @@ from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import Ask, Block, Call, Ref, Subworkflow, Workflow, walk
 
 
-def tidy(case: Case) -> Case:
-    """Repair dangling references, and drop the variables, sub-workflows and answers that nothing uses."""
+def tidy(case: Case, kept: Collection[str] = ()) -> Case:
+    """Repair dangling references, and drop what nothing uses: sub-workflows, answers, and variables not in `kept`."""
     workflow = mend_scopes(case.workflow, lambda problem: None)
     called = _called(workflow.body)
     subworkflows: list[Subworkflow] = []
     for sub in reversed(workflow.subworkflows):
         if sub.name in called:
             called |= _called(sub.body)
-            subworkflows.insert(0, replace(sub, variables=_used(sub.variables, sub.body, sub.result)))
-    workflow = Workflow(workflow.body, _used(workflow.variables, workflow.body), tuple(subworkflows))
+            subworkflows.insert(0, replace(sub, variables=_used(sub.variables, kept, sub.body, sub.result)))
+    workflow = Workflow(workflow.body, _used(workflow.variables, kept, workflow.body), tuple(subworkflows))
     asks = {step.id for step in workflow.steps() if isinstance(step, Ask)}
     answers = {name: values for name, values in case.script.answers.items() if name in asks and values}
     moves = tuple(
@@ -53,6 +54,6 @@ def _called(block: Block) -> set[str]:
     return {step.workflow for step in walk(block) if isinstance(step, Call)}
 
 
-def _used(variables: dict[str, Json], body: Block, result: Ref | None = None) -> dict[str, Json]:
+def _used(variables: dict[str, Json], kept: Collection[str], body: Block, result: Ref | None = None) -> dict[str, Json]:
     names = variables_read(body) | variables_written(body) | ({result.name} if result else set())
-    return {name: value for name, value in variables.items() if name in names}
+    return {name: value for name, value in variables.items() if name in names or name in kept}

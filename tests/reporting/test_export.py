@@ -127,7 +127,7 @@ def test_any_text_can_be_a_docstring(text):
 
 
 def test_the_manual_names_every_field_action_and_claim():
-    manual = (ROOT / "docs/export.md").read_text("utf-8")
+    manual = "".join((ROOT / "docs" / page).read_text("utf-8") for page in ("export.md", "actions.md"))
     assert [field.name for field in fields(Reproduction) if f"| `{field.name}` |" not in manual] == []
     for model in (*get_args(get_args(Action)[0]), *get_args(get_args(Claim)[0])):
         [row] = [line for line in manual.splitlines() if line.startswith(f"| `{model.__name__}` | `{model.kind}` |")]

@@ -161,7 +161,9 @@ def test_in_a_drawing_every_step_has_a_shape_and_none_collide():
         workflow = Grammar(EVERYTHING).generate(1, number).case.workflow
         figure = draw(workflow, {})
         shapes = [shape for shape in figure.shapes if shape.kind not in ("choice", "tag")]
-        assert len(shapes) == workflow.size + len(workflow.subworkflows) + 2
+        turns = [turn for step in workflow.steps() if step.kind == "agent" for turn in step.turns]
+        frames = len(workflow.subworkflows) + sum(1 + len(turn.calls) for turn in turns)
+        assert len(shapes) == workflow.size + frames + 2
         boxes = [(shape.x, shape.y, shape.x + shape.width, shape.y + shape.height) for shape in shapes]
         for outer, inner in combinations([(0, 0, figure.width, figure.height), *boxes], 2):
             inside = outer[0] < inner[0] and outer[1] < inner[1] and inner[2] < outer[2] and inner[3] < outer[3]

@@ -114,3 +114,10 @@ def test_a_late_pause_does_not_keep_a_loop_long():
         return len(run.asks) == 1 and bool(run.lists) and None in run.lists[0][: run.asks[0].path[0][1]]
 
     assert len(shrink(case, pauses_once_after_a_null).workflow.body[0].items.value) == 2
+
+
+def test_a_variable_that_nothing_reads_stays_if_the_failure_needs_it():
+    variables = {f"var{number}": 0.5 if number == 17 else "x" for number in range(1, 31)}
+    body = (ForEach("each1", Const(["a", "b"]), (Ask("ask2"),)), Ask("ask3"))
+    small = shrink(Case(Workflow(body, variables)), lambda case: 0.5 in case.workflow.variables.values())
+    assert (small.workflow.variables, small.workflow.size) == ({"var1": 0.5}, 1)

@@ -65,6 +65,7 @@ def claim_for(violation: Violation | None, evidence: Evidence, transcript: Trans
             moment.wrong_standing(),
             moment.wrong_ids(),
             moment.wrong_tasks(lacking=True),
+            moment.skipped_before_a_listed_ask(),
         )
     else:
         broken = chain(moment.wrong_values(violation.step), moment.wrong_standing())
@@ -137,6 +138,16 @@ class _Moment:
             if got != claim.tasks[: None if lacking and claim.complete else len(got)]:
                 yield claim
 
+    def skipped_before_a_listed_ask(self) -> Iterator[Claim]:
+        """The last resort, as it assumes that the engine still lists that ask once it is fixed."""
+        listed = [ask for ask in self.due_asks if _place(ask) in self.listed]
+        ran = Counter(Place(task.step, task.lane) for task in self.tasks)
+        needed = Counter(
+            _place(task) for task in self.due_tasks if any(task.order in self.ancestors[ask.order] for ask in listed)
+        )
+        for place in needed - ran:
+            yield Ran(self.run, (place,) * needed[place], (place,), complete=True)
+
     def wrong_repeats(self, step: str | None) -> Iterator[Claim]:
         """About this step or, with None, any."""
         one_type = "two-number-types" not in self.features
@@ -194,7 +205,7 @@ class _Moment:
         due = sorted(map(_place, self.due_asks))
         if not due:
             return Ended(self.run, self.expected.status)
-        shown = self.so_far.open if "pending-view" in self.features else ()
+        shown = [ask.place for ask in self.so_far.earlier] if "pending-view" in self.features else ()
         sure = [place for place in due if len(due) == 1 or place in shown or self.listed.count(place) > 1]
         return Waits(self.run, tuple(sure), tuple(place for place in due if place not in sure))
 
