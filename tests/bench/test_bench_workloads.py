@@ -1,7 +1,5 @@
 """The suite's workloads still do what they claim, and the checks on that can fail."""
 
-from importlib.util import find_spec
-
 import pytest
 from benchmarks.catalogue import WORKLOADS, build
 from benchmarks.work import NODES, STOP, Ended, bump, dispatching, resuming
@@ -12,19 +10,15 @@ SMALL = [
     for name, (_, *size) in WORKLOADS.items()
     if name not in SLOW and not any(type(each) is int and each > 10 for each in size)
 ]
-PEER_PACKAGES = {
-    "PocketFlow": "pocketflow",
-    "Burr": "burr",
-    "LangGraph": "langgraph",
-    "pydantic-graph": "pydantic_graph",
-}
+PEERS = ("PocketFlow", "Burr", "pydantic-graph")
 
 
-@pytest.mark.parametrize("name", SMALL)
+def marked(name):
+    return pytest.param(name, marks=[pytest.mark.engines] if any(peer in name for peer in PEERS) else [])
+
+
+@pytest.mark.parametrize("name", map(marked, SMALL))
 def test_a_workload_passes_its_own_checks(name):
-    for peer, package in PEER_PACKAGES.items():
-        if peer in name and not find_spec(package):
-            pytest.skip("needs the bench extra")
     work = build(name)
     work.run()
     assert work.units == NODES if name.startswith(("dispatch", "loop")) else work.units > 0
