@@ -117,8 +117,10 @@ export class MastraSession {
     return [{ name: "stored", pending, record: { entries: keysByStatus(state)("success").map(entryOf) } }];
   }
 
+  /** A global hook keeps each Mastra instance alive until it is shut down, and in early releases for ever. */
   async close() {
-    if (this.options.engine === "evented") await (this.mastra.stopWorkers ?? this.mastra.stopEventEngine).call(this.mastra);
+    await this.mastra.shutdown({ drainTimeout: 0 });
+    await this.store.dangerouslyClearAll();
   }
 
   async #run(runId, resourceId) {
