@@ -126,18 +126,13 @@ def simpler_json(value: Json) -> Iterator[Json]:
 
 
 def simpler_scripts(script: Script) -> Iterator[Script]:
-    """All but the answers."""
-    yield replace(script, moves=(), options={}, second_run=False)
     yield replace(script, second_run=False)
     yield replace(script, moves=())
-    yield replace(script, options={})
     if len(script.moves) > 1:
         yield from (replace(script, moves=(move,)) for move in script.moves)
 
 
 def finer_scripts(script: Script) -> Iterator[Script]:
-    for name in script.options:
-        yield replace(script, options={key: value for key, value in script.options.items() if key != name})
     moves = script.moves
     yield from (replace(script, moves=fewer) for fewer in without_each(moves))
     for index, move in enumerate(moves):

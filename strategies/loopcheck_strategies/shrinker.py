@@ -70,16 +70,18 @@ class _Shrinker:
 
     def run(self) -> None:
         self.keep_needed_variables()
-        self.exhaust(self.coarse_scripts)
-        self.take_first([self.without_unexecuted()])
+        self.take(Case(self.best.workflow, replace(self.best.script, second_run=False)))
+        self.take(self.without_unexecuted())
         self.exhaust(self.halves)
         self.lower_counts()
+        self.exhaust(self.coarse_scripts)
         self.improved = True
         while self.improved:
             self.improved = False
             self.each_step(self.smaller)
             self.each_step(self.simpler)
             self.lower_counts()
+            self.fewer_options()
             self.exhaust(self.scripts)
             self.exhaust(self.simpler_scopes)
             if not self.improved:
@@ -224,6 +226,22 @@ class _Shrinker:
 
     def coarse_scripts(self) -> Iterator[Case]:
         return (Case(self.best.workflow, script) for script in reductions.simpler_scripts(self.best.script))
+
+    def fewer_options(self) -> None:
+        options, defaults = self.best.script.options, self.capabilities.with_defaults({})
+        as_default = [name for name, value in options.items() if name in defaults and same(value, defaults[name])]
+        if self.take(Case(self.best.workflow, replace(self.best.script, options={}))):
+            return
+        self.drop_options(as_default)
+        self.drop_options([name for name in options if name not in as_default])
+
+    def drop_options(self, names: list[str]) -> None:
+        """By halves, since a bug needs few of an engine's many options."""
+        script = self.best.script
+        rest = {name: value for name, value in script.options.items() if name not in names}
+        if names and not self.take(Case(self.best.workflow, replace(script, options=rest))) and len(names) > 1:
+            self.drop_options(names[: len(names) // 2])
+            self.drop_options(names[len(names) // 2 :])
 
     def scripts(self) -> Iterator[Case]:
         yield from self.coarse_scripts()
