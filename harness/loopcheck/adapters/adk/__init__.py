@@ -20,7 +20,7 @@ for _module in ("google.adk.runners", "google.adk.agents.llm_agent", "google.adk
     import_module(_module)
 
 _LACKING = {
-    *("bare", "resend", "ambiguous", "pending-view"),
+    *("bare", "resend", "ambiguous", "pending-view", "skipped-result"),
     *("record", "partial-record", "points", "seconds", "counters", "views"),
     *("overlap-same", "overlap-sibling", "old-save-forks", "old-save-refused", "continue-condition"),
 }
