@@ -3,8 +3,12 @@
 import pytest
 
 import loopcheck
+from loopcheck.diagnosis.examiner import Examiner
+from loopcheck.execution.subject import Subject
 from loopcheck.reporting.export import export_examined
 from loopcheck_strategies.actions import AmendVariable, AnswerAsk, CrashRequest, FailOnce, move
+from loopcheck_strategies.grammar import Grammar
+from loopcheck_strategies.profile import Profile
 from loopcheck_strategies.workflow import (
     Agent,
     Ask,
@@ -98,3 +102,11 @@ def test_a_published_finding_is_found_and_its_script_fails(name, symptom, error)
     assert f"```python\n{script}```" in (folder / "README.md").read_text()
     with pytest.raises(error):
         run_script(script)
+
+
+def test_random_workflows_conform_without_their_pauses():
+    """A failure here means that the adapter declares a feature that it does not build."""
+    grammar = Grammar(ADAPTER.capabilities, Profile(max_steps=12, max_pauses=3))
+    examiner = Examiner(Subject(ADAPTER))
+    for number in range(1, 121):
+        assert examiner.examine(examiner.control(grammar.generate(0, number))).violations == [], number
