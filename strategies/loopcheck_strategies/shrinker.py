@@ -61,7 +61,6 @@ class _Shrinker:
         self, case: Case, still_fails: Callable[[Case], bool], capabilities: Capabilities, budget: int
     ) -> None:
         self.best = case
-        self.improved = False
         self.still_fails = still_fails
         self.capabilities = capabilities
         self.budget = budget
@@ -75,16 +74,16 @@ class _Shrinker:
         self.exhaust(self.halves)
         self.lower_counts()
         self.exhaust(self.coarse_scripts)
-        self.improved = True
-        while self.improved:
-            self.improved = False
+        before = None
+        while before is not self.best:
+            before = self.best
             self.each_step(self.smaller)
             self.each_step(self.simpler)
             self.lower_counts()
             self.fewer_options()
             self.exhaust(self.scripts)
             self.exhaust(self.simpler_scopes)
-            if not self.improved:
+            if before is self.best:
                 self.simplify_values()
         with suppress(InvalidCase):  # a new name may turn one item into another
             final = renumbered(self.best)
@@ -106,7 +105,7 @@ class _Shrinker:
                 raise StopShrinking
             self.budget -= 1
             if self.still_fails(candidate):
-                self.best, self.improved = candidate, True
+                self.best = candidate
                 return True
         return False
 
