@@ -19,7 +19,7 @@ from loopcheck.contract.conversation import Place
 from loopcheck.diagnosis.examiner import Examiner
 from loopcheck.execution.runner import Subject
 from loopcheck.reporting.export import export_examined, reproduction_of
-from loopcheck_strategies.actions import AmendVariable, OverlapAnswers, move
+from loopcheck_strategies.actions import AmendVariable, CrashRequest, OverlapAnswers, move
 from loopcheck_strategies.analysis import amendable_asks
 from loopcheck_strategies.capabilities import ACTION_FEATURES, AGENT_FEATURES
 from loopcheck_strategies.case import Script
@@ -79,14 +79,27 @@ def test_without_pauses_mastra_agrees_with_the_oracle(mastra):
 
 
 def test_sequential_workflows_pass_with_pauses(mastra, monkeypatch):
-    # The other extras meet current findings.
+    # Crashes and the other extras meet current findings.
     options = {**mastra.capabilities.options, "extra": ("none", "fewer-snapshots")}
     only_with = {"amend": mastra.capabilities.only_with["amend"]}
     only_with |= {overlap: {"extra": ("none",)} for overlap in ("overlap-same", "overlap-sibling")}
-    narrowed = replace(mastra.capabilities, options=options, only_with=only_with)
+    features = mastra.capabilities.features - {"crash"}
+    narrowed = replace(mastra.capabilities, features=features, options=options, only_with=only_with)
     monkeypatch.setattr(mastra, "capabilities", without_agents(narrowed))
     report = loopcheck.run(mastra, cases=50, strategy="sequential")
     assert (report.verdict, report.findings) == ("pass", [])
+
+
+def test_a_crash_in_a_task_of_a_nested_workflow_repeats_only_that_task(mastra):
+    body = (Task("task1"), Ask("ask1"), Task("task2"))
+    script = Script(moves=((CrashRequest("task"), *move(cold=True)),))
+    examination = loopcheck.examine(Case(Workflow((ForEach("each1", Const(["a"]), body),)), script), mastra)
+    turns = examination.evidence.history.turns
+    assert [(turn.struck, [task.step for task in turn.tasks]) for turn in turns[1:]] == [
+        ("task2", []),
+        (None, ["task2"]),
+    ]
+    assert examination.violations == []
 
 
 def test_a_changed_input_fails_only_its_own_run_and_only_at_the_end(mastra):
@@ -207,7 +220,8 @@ def test_current_findings_fail_with_and_without_loopcheck_and_past_scripts_pass(
         examination = loopcheck.examine(loopcheck.load_case(finding / "case.json"), adapter, timeout=1 if hangs else 30)
         script = (finding / "reproduction.mjs").read_text(encoding="utf-8")
         assert examination.violations, finding.name
-        assert without_comments(export_examined(examination, adapter).text) == without_comments(script)
+        if "-restart-" not in finding.name:  # A crash has no export in JavaScript.
+            assert without_comments(export_examined(examination, adapter).text) == without_comments(script)
         scripts += [] if hangs else [script]
     past = [(finding / "reproduction.mjs").read_text(encoding="utf-8") for finding in PAST]
     assert verdicts(scripts + past, tmp_path) == [FAILS] * len(scripts) + [PASSES] * len(past)

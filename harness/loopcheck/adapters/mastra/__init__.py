@@ -47,6 +47,7 @@ class MastraAdapter(ProcessAdapter):
             "source": compile_workflow(workflow, dialect),
             "indexes": {label_of(ask.step, ask.lane): ask.for_each_index for ask in concurrent_asks(workflow)},
             "uses_state_reader": dialect.uses_state_reader,
+            "reports_writes": "crash" in self.capabilities.under(options).features,
             "resource_id": RESOURCE_ID if dialect.chose("extra", "resource-id") else None,
         }
         return super().open(workflow, probe, options | compiled, saved)

@@ -7,7 +7,7 @@ from loopcheck_strategies.capabilities import Capabilities, Feature
 
 _DOCS: Final = "https://mastra.ai"
 
-_ACTIONS: Final[frozenset[Feature]] = frozenset({"overlap-same", "overlap-sibling", "amend"})
+_ACTIONS: Final[frozenset[Feature]] = frozenset({"crash", "overlap-same", "overlap-sibling", "amend"})
 _STORES_RUNNING: Final = {"extra": ("none", "transformed-input", "resource-id", "retried")}
 
 CAPABILITIES: Final = Capabilities(
@@ -22,8 +22,8 @@ CAPABILITIES: Final = Capabilities(
             *_ACTIONS,
         }
     ),
-    # foreach has no break.
-    never_inside={"for_each": frozenset({"stop"})},
+    # foreach has no break, and `restart` does not recover the run of an agent that a step calls.
+    never_inside={"for_each": frozenset({"stop"}), "agent": frozenset({"crash"})},
     options={
         "address": ("path", "path-and-index", "label"),
         "listing": ("result", "state-reader"),
@@ -48,6 +48,7 @@ CAPABILITIES: Final = Capabilities(
         "views": (False, False, False, True),
     },
     only_with={
+        "crash": {"extra": ("none",)},
         "overlap-same": _STORES_RUNNING,
         "overlap-sibling": _STORES_RUNNING,
         "amend": {"variables": ("request-context",)},

@@ -12,7 +12,7 @@ import { MastraSession } from "./session.mjs";
 Object.defineProperties(process, { stdin: { value: Readable.from([]) }, stdout: { value: process.stderr } });
 
 const buffer = Buffer.alloc(2 ** 16);
-let lib, session;
+let lib, session, reporter;
 
 const send = (message) => writeFileSync(1, JSON.stringify(message) + "\n");
 
@@ -27,10 +27,29 @@ function receive() {
   return JSON.parse(Buffer.concat(chunks));
 }
 
-/** Real tasks wait for something, which lets their siblings run. */
-function task(step, { saw = [], lane = [] } = {}) {
-  send({ type: "task", step, saw: saw.map(toRead), lane });
-  return setImmediate(receive().value);
+/**
+ * What one session's steps and store report. After its close or its scripted death they wait for ever: an error would
+ * let Mastra note a failure in objects that its in-memory store shares, which no dead process can.
+ */
+class Reporter {
+  #death = Promise.withResolvers();
+  isOpen = true;
+
+  /** Real tasks wait for something, which lets their siblings run. */
+  task = (step, { saw = [], lane = [] } = {}) => this.#report({ type: "task", step, saw: saw.map(toRead), lane }, setImmediate);
+  write = (store) => this.#report({ type: "write" }, store);
+  unlessDead = (outcome) => Promise.race([this.#death.promise, outcome]);
+
+  #report(message, then) {
+    if (this.isOpen) {
+      send(message);
+      const { type, value } = receive();
+      if (type !== "died") return then(value);
+      this.isOpen = false;
+      this.#death.resolve({ status: "failed" });
+    }
+    return new Promise(() => {});
+  }
 }
 
 function toRead(value) {
@@ -70,13 +89,14 @@ const handlers = {
     return { type: "engine", protocol: 1, name: "mastra", version: lib.version, capabilities };
   },
   open({ workflow, options, saved }) {
-    // What an earlier session left running must not report into this one.
-    const taskWhileOpen = (...report) => (session === opened ? task(...report) : new Promise(() => {}));
-    const opened = (session = new MastraSession(lib, options, workflow.variables ?? {}, taskWhileOpen));
+    if (reporter) reporter.isOpen = false;
+    reporter = new Reporter();
+    session = new MastraSession(lib, options, workflow.variables ?? {}, reporter);
     return guarded("ok", () => session.open(saved));
   },
   start: ({ run }) => guarded("outcome", () => session.start(run)),
-  resume: ({ run, answers }) => guarded("outcome", () => session.resume(run, answers[0])),
+  resume: ({ run, answers }) => guarded("outcome", () => reporter.unlessDead(session.resume(run, answers[0]))),
+  recover: ({ run }) => guarded("outcome", () => session.recover(run)),
   overlap: ({ run, first, second }) => guarded("overlapped", () => session.overlap(run, first[0], second[0])),
   amend: ({ run, variable, value }) => guarded("outcome", () => session.amend(run, variable, value)),
   save: () => guarded("saved", async () => ({ text: await session.save() })),

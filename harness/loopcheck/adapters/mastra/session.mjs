@@ -12,7 +12,7 @@ export class MastraSession {
   #amendments = {};
   #current;
 
-  constructor(lib, options, variables, task) {
+  constructor(lib, options, variables, { task, write }) {
     const { cloneWorkflow, createStep, createWorkflow } = lib.engine(options.engine);
     const compareInputs = (now, then) => {
       if (now !== then) this.#changedInputs[this.#current] ??= JSON.stringify({ now, then });
@@ -21,7 +21,7 @@ export class MastraSession {
     const body = `${options.source}\nreturn { main, agents: typeof agents === "undefined" ? {} : agents };`;
     const { main, agents } = new Function(...Object.keys(names), body)(...Object.values(names));
     this.workflow = main;
-    Object.assign(this, { lib, options, variables, resourceId: options.resource_id ?? undefined });
+    Object.assign(this, { lib, options, variables, write, resourceId: options.resource_id ?? undefined });
     this.storage = new lib.InMemoryStore();
     this.mastra = new lib.Mastra({ workflows: { main }, agents, storage: this.storage, logger: false });
   }
@@ -36,6 +36,7 @@ export class MastraSession {
     for (const [name, rows] of Object.entries(tables)) {
       for (const [key, row] of rows) this.store.db[name].set(key, withDates(row));
     }
+    if (this.options.reports_writes) reportWrites(this.store, this.write);
     if (this.options.engine === "evented") await (this.mastra.startWorkers ?? this.mastra.startEventEngine).call(this.mastra);
   }
 
@@ -74,6 +75,13 @@ export class MastraSession {
     const [first, second] = await Promise.all(answers.map((answer) => this.#answer(run, answer, "await").catch(refusal)));
     delete this.#amendments[runId];
     return { first, second, after: await this.#standing(run) };
+  }
+
+  /** A run that is not active has lost the answer, or had already come to rest. */
+  async recover(runId) {
+    const run = await this.#run(runId);
+    const { status } = await this.workflow.getWorkflowRunById(runId);
+    return status === "running" ? this.#awaited(run, "restart", {}) : this.#standing(run);
   }
 
   async amend(runId, variable, value) {
@@ -194,6 +202,15 @@ export class MastraSession {
 function refusal(error) {
   if (!["WORKFLOW_RESUME_ALREADY_CLAIMED", "WORKFLOW_RUN_NOT_SUSPENDED"].includes(error.id)) throw error;
   return { status: "refused", error: error.message };
+}
+
+/** Leases are left out, since they are not saved. */
+function reportWrites(store, write) {
+  const names = Object.getOwnPropertyNames(Object.getPrototypeOf(store));
+  for (const name of names.filter((it) => /^(update|write|append|merge|persist|delete)Workflow/.test(it))) {
+    const method = store[name].bind(store);
+    store[name] = async (input) => write(() => method(input));
+  }
 }
 
 function keysByStatus({ steps }) {
