@@ -10,23 +10,24 @@ from loopcheck.adapters.langgraph.compiler.source import GraphSource, compile_wo
 from loopcheck.adapters.langgraph.compiler.syntax import paragraphs
 from loopcheck.adapters.langgraph.compiler.typed import CARRIERS
 from loopcheck.adapters.langgraph.export.script import script_for
-from loopcheck.adapters.langgraph.release import available
+from loopcheck.adapters.langgraph.release import available, has_tool_node
 from loopcheck.adapters.langgraph.session import LangGraphSession
 from loopcheck.contract.adapter import Adapter, Export, Session
 from loopcheck.contract.probe import Probe
 from loopcheck.contract.reproduction import Reproduction
-from loopcheck_strategies.capabilities import ALL_FEATURES, Capabilities, Feature
+from loopcheck_strategies.capabilities import AGENT_FEATURES, ALL_FEATURES, Capabilities, Feature
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
 _NOT_PROMISED: frozenset[Feature] = frozenset({"overlap-same", "overlap-sibling", "old-save-refused"})
+_LACKING: frozenset[Feature] = frozenset() if has_tool_node() else AGENT_FEATURES
 _STEERING: tuple[Feature, ...] = ("old-save-forks", "amend")
 _NOT_FLAT: tuple[Feature, ...] = ("parallel", "concurrent", "agent", "interview", "call", "attempt")
 # Beside a sibling, which task or write is the nth is a race.
 _COUNTED: frozenset[Feature] = frozenset({"crash", "continue", "continue-condition"})
 
 CAPABILITIES = Capabilities(
-    features=ALL_FEATURES - _NOT_PROMISED - {"skipped-result", "partial-record", "seconds", "counters"},
+    features=ALL_FEATURES - _NOT_PROMISED - _LACKING - {"skipped-result", "partial-record", "seconds", "counters"},
     never_inside=dict.fromkeys(("parallel", "concurrent", "agent"), _COUNTED),
     never_values=frozenset({"over-64-bits"}),
     only_with={
@@ -35,7 +36,7 @@ CAPABILITIES = Capabilities(
         # Functional code tests its old conditions again on every resume.
         "continue-condition": {"api": ("graph", "flat-graph"), "mix": ("none", "asks-in-tasks")},
         **{feature: {"api": ("flat-graph",)} for feature in _STEERING},
-        **{feature: {"api": ("graph", "functional")} for feature in _NOT_FLAT},
+        **{feature: {"api": ("graph", "functional")} for feature in _NOT_FLAT if feature not in _LACKING},
     },
     options={  # Repeats are weights.
         "api": ("graph", "functional", "graph", "functional", "flat-graph"),
@@ -92,6 +93,7 @@ CAPABILITIES = Capabilities(
         "so those checks test channels and reducers.",
         "The record and the points are checked only on pure graphs: the functional API and agents have no channels for "
         "them.",
+        *["Agents are not tested, because langgraph.prebuilt cannot be imported."] * bool(_LACKING),
     ),
 )
 

@@ -1,6 +1,7 @@
 """What the installed LangGraph has. An option whose feature it lacks acts as its default."""
 
 from functools import cache
+from importlib import import_module
 from importlib.util import find_spec
 from inspect import signature
 from typing import Any, Final
@@ -25,6 +26,15 @@ _AVAILABLE: Final = {
     ("method", "invoke-v2"): "version" in signature(Pregel.invoke).parameters,
     ("resuming", "strict"): bool(UNKNOWN_INTERRUPT),
 }
+
+
+def has_tool_node() -> bool:
+    """For some releases of LangGraph 1.0, pip picks a `langgraph-prebuilt` that cannot be imported."""
+    try:
+        import_module("langgraph.prebuilt")
+    except ImportError:
+        return False
+    return True
 
 
 @cache

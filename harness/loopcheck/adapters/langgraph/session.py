@@ -13,6 +13,7 @@ from dataclasses import replace
 from types import CodeType, ModuleType
 from typing import Any
 
+import zstandard
 from langgraph.errors import EmptyInputError
 from langgraph.types import Command
 from pydantic import ValidationError
@@ -220,11 +221,12 @@ class LangGraphSession(Session):
 
 
 def _as_text(kept: Any) -> str:
-    return base64.b64encode(pickle.dumps(kept)).decode()
+    """Each checkpoint repeats the values of the one before, so compressing first is several times faster."""
+    return base64.b64encode(zstandard.compress(pickle.dumps(kept), 1)).decode()
 
 
 def _from_text(text: str) -> Any:
-    return pickle.loads(base64.b64decode(text))
+    return pickle.loads(zstandard.decompress(base64.b64decode(text)))
 
 
 def _is_refusal(error: Exception) -> bool:
