@@ -1,6 +1,6 @@
 """Rewriting workflows step by step, and cases value by value."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from loopcheck_strategies.case import Case
@@ -20,6 +20,21 @@ def rewrite(workflow: Workflow, change: Callable[[Step], Block]) -> Workflow:
 
 def substitute(workflow: Workflow, step_id: str, steps: Block) -> Workflow:
     return rewrite(workflow, lambda step: steps if step.id == step_id else (step,))
+
+
+def with_only(workflow: Workflow, wanted: Collection[str]) -> Workflow:
+    """These steps, the steps whose outputs they read, and the containers and calls that lead to any of them."""
+    read = {ref.name for step in workflow.steps() if step.id in wanted for ref in step.refs}
+    kept = {*wanted, *read}
+
+    def keep(step: Step) -> Block:
+        is_needed = step.id in kept or any(step.blocks) or (isinstance(step, Call) and step.workflow in kept)
+        return (step,) * is_needed
+
+    for sub in workflow.subworkflows:  # each calls only those before it
+        if rewrite(Workflow(sub.body), keep).body:
+            kept.add(sub.name)
+    return rewrite(workflow, keep)
 
 
 def values_in(case: Case) -> list[Json]:

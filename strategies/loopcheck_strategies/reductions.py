@@ -125,26 +125,39 @@ def simpler_json(value: Json) -> Iterator[Json]:
         yield _plain_items(len(value))
 
 
-def simpler_scripts(script: Script) -> Iterator[Script]:
+def coarser_moves(script: Script) -> Iterator[Script]:
     yield replace(script, second_run=False)
     yield replace(script, moves=())
     if len(script.moves) > 1:
         yield from (replace(script, moves=(move,)) for move in script.moves)
 
 
-def finer_scripts(script: Script) -> Iterator[Script]:
+def fewer_moves(script: Script) -> Iterator[Script]:
+    yield from coarser_moves(script)
+    yield from (replace(script, moves=fewer) for fewer in without_each(script.moves))
+
+
+def simpler_moves(script: Script) -> Iterator[Script]:
     moves = script.moves
-    yield from (replace(script, moves=fewer) for fewer in without_each(moves))
+    yield replace(script, moves=tuple(tuple(map(_first_picked, move)) for move in moves))
     for index, move in enumerate(moves):
-        for simpler in _simpler_moves(move):
+        for simpler in _simpler_than_move(move):
             yield replace(script, moves=(*moves[:index], simpler, *moves[index + 1 :]))
+
+
+def simpler_answers(script: Script) -> Iterator[Script]:
+    yield replace(script, answers={})
     for name, answers in script.answers.items():
         tagged = ((*answers[:at], f"{name}#{at + 1}", *answers[at + 1 :]) for at in range(len(answers) - 1))
         for changed in ((), *without_each(answers), *tagged):
             yield replace(script, answers={**script.answers, name: changed})
 
 
-def _simpler_moves(move: Move) -> Iterator[Move]:
+def _first_picked(action: Action) -> Action:
+    return replace(action, pick=0) if isinstance(action, AnswerAsk) else action
+
+
+def _simpler_than_move(move: Move) -> Iterator[Move]:
     for kind in sorted({action.kind for action in move} - {"answer"}, reverse=True):
         yield tuple(action for action in move if action.kind != kind)
     for at, action in enumerate(move):

@@ -1,6 +1,6 @@
 """Structural shrinking of any case, whichever driver made it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -8,8 +8,8 @@ from typing import Any, Final
 
 from loopcheck_strategies import reductions
 from loopcheck_strategies.capabilities import EVERYTHING, Capabilities
-from loopcheck_strategies.case import Case, InvalidCase
-from loopcheck_strategies.edits import rewrite, substitute, values_in, with_values
+from loopcheck_strategies.case import Case, InvalidCase, Script
+from loopcheck_strategies.edits import rewrite, substitute, values_in, with_only, with_values
 from loopcheck_strategies.grammar import Drawn
 from loopcheck_strategies.minimise import fewest, least, simplest
 from loopcheck_strategies.support import unsupported
@@ -45,14 +45,16 @@ def shrink(
     *,
     capabilities: Capabilities = EVERYTHING,
     budget: int = DEFAULT_BUDGET,
+    suspects: Iterable[Collection[str]] = (),
 ) -> Case:
     """A small case for which `still_fails` holds.
 
     It is called at most `budget` times, with valid cases within `capabilities`, and never twice with the same one.
+    Each of `suspects` names steps that may be enough to fail, which spares removing the others one by one.
     """
     shrinker = _Shrinker(case, still_fails, capabilities, budget)
     with suppress(StopShrinking):
-        shrinker.run()
+        shrinker.run(suspects)
     return shrinker.best
 
 
@@ -67,13 +69,14 @@ class _Shrinker:
         self.tried = {repr(case)}
         self.kept: Sequence[str] = ()
 
-    def run(self) -> None:
+    def run(self, suspects: Iterable[Collection[str]]) -> None:
         self.keep_needed_variables()
         self.take(Case(self.best.workflow, replace(self.best.script, second_run=False)))
+        self.take_first(self.with_workflow(with_only(self.best.workflow, steps)) for steps in suspects)
         self.take(self.without_unexecuted())
         self.exhaust(self.halves)
         self.lower_counts()
-        self.exhaust(self.coarse_scripts)
+        self.exhaust_scripts(reductions.coarser_moves)
         before = None
         while before is not self.best:
             before = self.best
@@ -81,7 +84,7 @@ class _Shrinker:
             self.each_step(self.simpler)
             self.lower_counts()
             self.fewer_options()
-            self.exhaust(self.scripts)
+            self.exhaust_scripts(reductions.simpler_answers, reductions.fewer_moves, reductions.simpler_moves)
             self.exhaust(self.simpler_scopes)
             if before is self.best:
                 self.simplify_values()
@@ -119,6 +122,12 @@ class _Shrinker:
     def exhaust(self, candidates: Callable[[], Iterable[Case]]) -> None:
         while self.take_first(candidates()):
             pass
+
+    def exhaust_scripts(self, *passes: Callable[[Script], Iterable[Script]]) -> None:
+        """One pass after another, so that a success in one does not repeat the failures of those before."""
+        for scripts in passes:
+            while self.take_first(Case(self.best.workflow, script) for script in scripts(self.best.script)):
+                pass
 
     def each_step(self, candidates: Callable[[Step], Iterable[Case]]) -> None:
         for step_id in [step.id for step in self.best.workflow.steps()]:
@@ -223,9 +232,6 @@ class _Shrinker:
         for simpler in reductions.simpler_steps(step):
             yield self.with_workflow(substitute(self.best.workflow, step.id, (simpler,)))
 
-    def coarse_scripts(self) -> Iterator[Case]:
-        return (Case(self.best.workflow, script) for script in reductions.simpler_scripts(self.best.script))
-
     def fewer_options(self) -> None:
         options, defaults = self.best.script.options, self.capabilities.with_defaults({})
         as_default = [name for name, value in options.items() if name in defaults and same(value, defaults[name])]
@@ -241,10 +247,6 @@ class _Shrinker:
         if names and not self.take(Case(self.best.workflow, replace(script, options=rest))) and len(names) > 1:
             self.drop_options(names[: len(names) // 2])
             self.drop_options(names[len(names) // 2 :])
-
-    def scripts(self) -> Iterator[Case]:
-        yield from self.coarse_scripts()
-        yield from (Case(self.best.workflow, script) for script in reductions.finer_scripts(self.best.script))
 
     def simpler_scopes(self) -> Iterator[Case]:
         workflow = self.best.workflow

@@ -54,7 +54,8 @@ class Examiner:
     def nearer_the_cause(self, examination: Examination) -> Examination:
         """A wrong turn or a wrong record may follow from something that no task saw. If so, that is the one to tell."""
         first = _first_to_spread(examination.violations)
-        if first.effect is Effect.WRONG_VALUE or first.error or first.step_kind == "total":
+        is_about_a_listing = first.invariant == "honest-pending" and first.effect is Effect.NONE
+        if first.effect is Effect.WRONG_VALUE or first.error or first.step_kind == "total" or is_about_a_listing:
             return examination
         case = None if examination.evidence.history.stalled else variations.witnessed(examination.drawn.case)
         if case is None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Final, TypeAlias
 
+from loopcheck.contract.messages import Outcome
 from loopcheck.diagnosis.examiner import Examination, Examiner
 from loopcheck.diagnosis.finding import Finding, Kind, Origin, Pattern
 from loopcheck.invariants import Violation
@@ -64,12 +65,25 @@ def investigate(examiner: Examiner, lead: Lead, criterion: Criterion | None = No
         return lead.as_finding("flaky")
     search.tries = _TRIES_WHEN_FLAKY if misses else 1
     search.needs_a_pause = not _control_fails_alike(examiner, lead)
-    shrink(lead.examination.drawn.case, search.still_fails, capabilities=examiner.capabilities)
+    shrink(
+        lead.examination.drawn.case, search.still_fails, capabilities=examiner.capabilities, suspects=_suspects(lead)
+    )
     finding = classified(examiner, search.best)
     if finding.kind == "flaky" and lead.violation.symptom == "hang":
         finding = lead.as_finding()  # the shrunk case was only slower than the shorter timeout
     finding.original_steps, finding.shrink_runs = lead.examination.drawn.case.workflow.size, search.runs
     return finding
+
+
+def _suspects(lead: Lead) -> Iterator[set[str]]:
+    """The step that went wrong with the asks round its request, and then with ever more of those before."""
+    violation, history = lead.violation, lead.examination.evidence.history
+    until_then = history.turns[: None if violation.turn is None else violation.turn + 1]
+    turns = [turn for turn in until_then if turn.request.run == violation.run]
+    for count in (1, 2, len(turns)):
+        outcomes = (turn.outcome for turn in turns[-count:] if isinstance(turn.outcome, Outcome))
+        answered = (sent.step for turn in turns[-count:] for sent in turn.request.deliveries)
+        yield {violation.step or "", *answered, *(ask.step for outcome in outcomes for ask in outcome.pending)}
 
 
 def classified(examiner: Examiner, lead: Lead) -> Finding:
