@@ -35,6 +35,8 @@ _LEAN_EVERY: Final = 6
 """Lean cases come by the case's number and not by chance, so that every campaign has each of them early."""
 _ROTAS: Final = {2: lean.NESTINGS, 5: lean.ROTA}
 _LEAN_TRIES: Final = 40
+_MANY_PAUSES: Final = 64
+_SPARSE_CYCLE: Final = 24
 
 # Swarm testing: each case has a random subset of features, so that a common bug cannot hide a rare one.
 # A feature that only refines another is on more often.
@@ -109,16 +111,16 @@ class Grammar:
 
     def draw(self, choices: Choices) -> Drawn | None:
         """One try. None if the case never pauses, pauses too often or needs what the engine lacks."""
+        grammar = self
         if self.capabilities.only_with:  # The options then come first, as they decide the features.
             chosen = {name: choices.pick(values) for name, values in self.capabilities.options.items()}
             fixed = {name: (value,) for name, value in chosen.items()}
-            return Grammar(replace(self.capabilities.under(chosen), options=fixed), self.profile).draw(choices)
-        drawn = self._draw_without_mishaps(choices)
+            grammar = Grammar(replace(self.capabilities.under(chosen), options=fixed), self.profile)
+        drawn = grammar._draw_without_mishaps(choices)
         return drawn and self._with_mishaps(drawn, choices)
 
     def _with_mishaps(self, drawn: Drawn, choices: Choices) -> Drawn:
-        in_force = self.capabilities.under(drawn.case.script.options)
-        case = MishapMaker(in_force, self.profile).added_to(drawn.case, choices)
+        case = MishapMaker(self.capabilities, drawn.case.script.options, self.profile).added_to(drawn.case, choices)
         if case is drawn.case or not case.script.amendments:
             return Drawn(case, drawn.expected)
         try:
@@ -166,6 +168,7 @@ class Grammar:
             for number_odds in (1.0, 0.0) if "set" in features else ():
                 builder.variables |= builder.declare_variable(number_odds=number_odds)
             drawn = Drawn.of(self._case(builder, lean.framed(builder, plan, count), features))
+            drawn.case.script.moves = _spaced_out(drawn.case.script.moves, len(drawn.expected[0].asks))
             if self._is_too_large(drawn):
                 if (count := count - 1 - count // 8) < 2:
                     return None
@@ -238,6 +241,15 @@ class Grammar:
                 for _ in range(1 + choices.below(4))
             ]
         )
+
+
+def _spaced_out(moves: tuple[Move, ...], pauses: int) -> tuple[Move, ...]:
+    """A restore copies the whole run, so a very long one has plain answers between bursts. One burst ends the run."""
+    if pauses <= _MANY_PAUSES:
+        return moves
+    plain = tuple(action for action in moves[0] if action.kind == "answer")
+    from_the_end = (moves * 4)[:4] + (plain,) * (_SPARSE_CYCLE - 4)
+    return tuple(from_the_end[(pauses - 1 - pause) % _SPARSE_CYCLE] for pause in range(_SPARSE_CYCLE))
 
 
 def _narrowed(capabilities: Capabilities, features: frozenset[Feature]) -> Capabilities:

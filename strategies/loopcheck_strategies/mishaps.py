@@ -5,8 +5,8 @@ from typing import Final
 
 from loopcheck_strategies.actions import AmendVariable, AnswerOldSave, CrashRequest, FailOnce, Mishap, OverlapAnswers
 from loopcheck_strategies.analysis import amendable_asks, forks, variables_read
-from loopcheck_strategies.capabilities import ACTION_FEATURES, Capabilities, Feature
-from loopcheck_strategies.case import Case
+from loopcheck_strategies.capabilities import ACTION_FEATURES, Capabilities
+from loopcheck_strategies.case import Case, Options
 from loopcheck_strategies.choices import Choices
 from loopcheck_strategies.profile import Profile
 from loopcheck_strategies.support import closed_to_amendments, ruled_out_by_containers
@@ -28,14 +28,16 @@ _SIBLINGS: Final = (OverlapAnswers("sibling"),)
 
 
 class MishapMaker:
-    def __init__(self, capabilities: Capabilities, profile: Profile) -> None:
-        self._capabilities = capabilities
-        self._features = sorted((capabilities.features & ACTION_FEATURES) - profile.never)
+    def __init__(self, declared: Capabilities, options: Options, profile: Profile) -> None:
+        self._capabilities = declared.under(options)
+        self._features = sorted((self._capabilities.features & ACTION_FEATURES) - profile.never)
+        self._scarce = [feature for feature in self._features if declared.share_with(feature) < 0.5]
         self._always = profile.always.intersection(self._features)
 
     def added_to(self, case: Case, choices: Choices) -> Case:
         """The case itself if nothing is added. An amendment may leave it without a right result."""
-        features: frozenset[Feature] = self._always
+        # An action that few options allow would otherwise be too rare.
+        features = self._always.union([feature for feature in self._scarce if choices.chance(0.5)])
         if self._features and choices.chance(_SHARE_OF_CASES):
             features = features.union([feature for feature in self._features if choices.chance(0.5)])
         if not features:

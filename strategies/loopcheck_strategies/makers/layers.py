@@ -128,7 +128,8 @@ _LAYERS: Final[tuple[_Layer, ...]] = (
 def _level(builder: Builder, layers: Sequence[_Layer]) -> Block:
     before = (leaves.stop(builder, 1) if has(builder, "stop", 0.2) else ()) + leaves.set_variable(builder, 1)
     if not layers:
-        return before + leaves.ask(builder, 1) + reader(builder) + leaves.set_variable(builder, 1)
+        steps = before + leaves.ask(builder, 1) + reader(builder) + leaves.set_variable(builder, 1)
+        return steps + (leaves.fail(builder, 1) if has(builder, "fail", 0.25) else ())
     inside = partial(_level, builder, layers[1:])
     middle = layers[0](builder, inside) or inside()
     pause = leaves.ask(builder, 1) if builder.choices.chance(0.3) else ()
