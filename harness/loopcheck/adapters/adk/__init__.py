@@ -32,6 +32,7 @@ class AdkAdapter(ClientAdapter):
     name = "adk"
     version = version("google-adk")
     isolated = True
+    timeout = 10  # it hangs now and then, and otherwise answers within two seconds
     capabilities = Capabilities(
         features=ALL_FEATURES - _LACKING,
         options={
@@ -40,6 +41,7 @@ class AdkAdapter(ClientAdapter):
             "sessions": ("memory", "memory", "sqlite"),
             "resumable": (False, True),
         },
+        limits={"pauses": 40},
         only_with={
             "cold": {"sessions": ("sqlite",)},
             "crash": {"sessions": ("sqlite",), "resumable": (True,)},
@@ -64,6 +66,7 @@ class AdkAdapter(ClientAdapter):
         },
         notes=(
             "ADK has no record of loops and no total for a workflow, so only replies can be counted twice.",
+            "Each resume replays all earlier events, so 100 pauses would take minutes. A case has at most 40.",
             "ADK does not list open asks. The client reads the unanswered calls from the session's events.",
         ),
     )

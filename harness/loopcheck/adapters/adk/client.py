@@ -13,8 +13,6 @@ import asyncio
 import json
 import sqlite3
 from collections.abc import Callable
-from contextlib import closing
-from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from google.adk import Event, Runner, Workflow
@@ -81,24 +79,23 @@ _CONFIRM: Final = f"""
             if calls[id_].name == "adk_request_confirmation":
                 response = {{"confirmed": value != {REJECT!r}, "payload": value}}"""
 _MEMORY: Final = "self.sessions = InMemorySessionService()"
-_SQLITE: Final = """self.folder = TemporaryDirectory()
-        self.file = f"{self.folder.name}/sessions.db"
-        self.sessions = SqliteSessionService(self.file)"""
+# The memdb VFS shares a database between connections as a file does, but no commit waits for the disk.
+_SQLITE: Final = """location = f"/{uuid4()}?vfs=memdb"
+        self.database = sqlite3.connect(f"file:{location}", uri=True, check_same_thread=False)
+        self.sessions = SqliteSessionService(f"sqlite:///{location}")"""
 _SQLITE_METHODS: Final = """
     def save(self):
-        with closing(sqlite3.connect(self.file)) as database:
-            return "\\n".join(database.iterdump())
+        return "\\n".join(self.database.iterdump())
 
     def load(self, saved):
-        with closing(sqlite3.connect(self.file)) as database:
-            database.executescript(saved)
+        self.database.executescript(saved)
 
     def watch_writes(self, write):
         append = self.sessions.append_event
         self.sessions.append_event = lambda *args, **named: write() or append(*args, **named)
 
     def close(self):
-        self.folder.cleanup()
+        self.database.close()
 """
 
 
