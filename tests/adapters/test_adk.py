@@ -91,6 +91,7 @@ def test_an_action_takes_place_and_passes(action):
         ("gathered-asks-crash", "crash", RuntimeError),
         ("workflow-passes-open-confirmation", "answer-not-awaited", AssertionError),
         ("failed-tool-skipped-on-resume", "step-skipped", AssertionError),
+        ("batch-answer-ends-agent", "step-skipped", AssertionError),
         ("second-confirmation-dropped", "never-asked", AssertionError),
     ],
 )

@@ -45,5 +45,6 @@ class AsyncSession(Session):
         if self.loop.is_running():  # A request that hung still holds it, in another thread.
             self.loop.call_soon_threadsafe(self.loop.stop)
             return
+        self.loop.set_exception_handler(lambda *_: None)  # A request that hung ends in an error when it is cancelled.
         with asyncio.Runner(loop_factory=lambda: self.loop) as runner:
             runner.get_loop().run_until_complete(self.aclose())

@@ -32,7 +32,9 @@ class AdkAdapter(ClientAdapter):
     name = "adk"
     version = version("google-adk")
     isolated = True
-    timeout = 10  # it hangs now and then, and otherwise answers within two seconds
+    # It stalls now and then, and otherwise answers within two seconds.
+    timeout = 10
+    concurrency = 4
     capabilities = Capabilities(
         features=ALL_FEATURES - _LACKING,
         options={
@@ -41,7 +43,7 @@ class AdkAdapter(ClientAdapter):
             "sessions": ("memory", "memory", "sqlite"),
             "resumable": (False, True),
         },
-        limits={"pauses": 40},
+        limits={"pauses": 40, "text-length": 5000, "members": 300},
         only_with={
             "cold": {"sessions": ("sqlite",)},
             "crash": {"sessions": ("sqlite",), "resumable": (True,)},
@@ -66,7 +68,7 @@ class AdkAdapter(ClientAdapter):
         },
         notes=(
             "ADK has no record of loops and no total for a workflow, so only replies can be counted twice.",
-            "Each resume replays all earlier events, so 100 pauses would take minutes. A case has at most 40.",
+            "Each resume reads and copies earlier events, so the longest runs and largest values are left out.",
             "ADK does not list open asks. The client reads the unanswered calls from the session's events.",
         ),
     )
