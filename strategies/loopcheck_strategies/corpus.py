@@ -1,4 +1,4 @@
-"""Fixed cases: a few that never pause, to try an adapter, and the classics that every campaign starts with."""
+"""Fixed cases: a few plain ones to try an adapter, and the classics that every campaign starts with."""
 
 from typing import Final, NamedTuple
 
@@ -7,8 +7,10 @@ from loopcheck_strategies.case import Case, Script
 from loopcheck_strategies.workflow import (
     Ask,
     Call,
+    Condition,
     Const,
     ForEach,
+    If,
     Parallel,
     Ref,
     Repeat,
@@ -50,6 +52,8 @@ _ECHO, _EACH, _VARIABLE = Task("task1", (_ITEM,), _ITEM), Ref("output", "each1")
 _CALL, _SUB = Call("call1", "sub1", Const("x")), (Subworkflow("sub1", (Task("task1"),)),)
 _NESTED = Workflow((ForEach("each1", _TWO_ITEMS, (ForEach("each2", _TWO_ITEMS, (Task("task1", points=2),)),)),))
 _TOTALS: Final = frozenset({"points-too-high", "points-too-low", "seconds-too-high", "seconds-too-low"})
+
+_ONLY_FIRST = If("if1", Condition(_INDEX, 0), (Task("task1"),), ())
 
 RULES: Final = (
     Rule(_LANES, Workflow((ForEach("each1", _TWO_ITEMS, (Task("task1"),), concurrent=True),)), _VALUES),
@@ -102,6 +106,12 @@ RULES: Final = (
         frozenset({"entry-misplaced"}),
     ),
     Rule("A total covers each task at its path or below it, once.", _NESTED, _TOTALS),
+    Rule("A run pauses at an ask, and lists it.", Workflow((Ask("ask1"),)), frozenset({"never-asked"})),
+    Rule(
+        "With skipped-result, a loop has no result if its last iteration skipped the task that makes it.",
+        Workflow((ForEach("each1", _TWO_ITEMS, (_ONLY_FIRST,), result=_OUTPUT), _seeing(_EACH))),
+        _VALUES,
+    ),
 )
 
 CLASSICS: Final = (

@@ -9,7 +9,7 @@ from loopcheck_strategies.corpus import RULES
 
 
 class Slipping(Adapter):
-    """Runs the kit's source after one edit. It skips every ask, so it serves only cases that have none."""
+    """Runs the kit's source after one edit. It pauses at the first ask, and cannot go on from there."""
 
     capabilities = Capabilities(
         {"bare", "concurrent", "parallel", "call", "set", "index", "repeat", "repeat-index", "collect", "last-result"}
@@ -29,17 +29,28 @@ class Noting(kit.Hooks):
         return [f"ledger.append({row})"]
 
 
+class Paused(Exception):
+    pass
+
+
+def pause(label):
+    raise Paused(label)
+
+
 class Plain(Session):
     def __init__(self, source, probe):
-        self.names = {"work": probe.task, "ledger": [], "ask": lambda label: None}
+        self.names = {"work": probe.task, "ledger": [], "ask": pause}
         exec(source, self.names)
 
     def start(self, run):
-        self.names["workflow"]({})
+        try:
+            self.names["workflow"]({})
+        except Paused as paused:
+            return Outcome("paused", [kit.pending(*paused.args)])
         return Outcome("done")
 
     def resume(self, run, answers):
-        raise AssertionError("nothing was asked")
+        return Outcome("done")
 
     def record(self, run):
         return kit.record_from(self.names["ledger"])
@@ -63,12 +74,21 @@ def smoke(adapter, **settings):
         (8, "['each2', scope['each2.index']]", "['each2', 0]"),
         (9, "['call1', 0]", "['call1', 1]"),
         (10, "index']]], 2]", "index']]], 1]"),
+        (11, "ask(['ask1'])", "None"),
     ],
 )
 def test_a_slip_is_told_with_its_rule(rule, right, wrong):
     with pytest.raises(AdapterError) as raised:
         smoke(Slipping(right, wrong))
     assert RULES[rule].text in str(raised.value)
+
+
+def test_the_kit_says_that_it_cannot_skip_a_result():
+    adapter = Slipping()
+    features = adapter.capabilities.features | {"if", "skipped-result"}
+    adapter.capabilities = replace(adapter.capabilities, features=features)
+    with pytest.raises(AdapterError, match="leave out the feature `skipped-result`"):
+        smoke(adapter)
 
 
 def unmerged():

@@ -1,4 +1,4 @@
-"""Tries an adapter on cases that never pause, so that a broken one is not mistaken for a broken engine."""
+"""Tries an adapter on the plainest cases, so that a broken one is not mistaken for a broken engine."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -52,7 +52,7 @@ def check_rules(examiner: Examiner, never: frozenset[Feature]) -> None:
         slips = (_slip(examiner, rule, drawn) for drawn in _runnable(examiner, rule, variants, never))
         if (sentence := next(slips, None)) and all(slips):
             raise AdapterError(
-                f"the {examiner.subject.adapter.name} adapter breaks a rule on a workflow that never pauses.\n"
+                f"the {examiner.subject.adapter.name} adapter breaks a rule before any run is resumed.\n"
                 f"{rule.text}\n\n{indent(pseudocode(rule.workflow), '    ')}\n\n{sentence}\n"
                 "If it is the engine that does this, run with --baseline DIR --update-baseline to get it as a finding."
             )

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from loopcheck.contract.messages import Pending
+from loopcheck.errors import AdapterError
 from loopcheck.kit.source import listed
+from loopcheck_strategies.analysis import may_skip_result
 from loopcheck_strategies.values import Json
 from loopcheck_strategies.workflow import (
     Attempt,
@@ -106,6 +108,8 @@ def stop(site: Site) -> str:
 
 
 def keep_result(loop: Loop) -> list[str]:
+    if may_skip_result(loop):
+        raise AdapterError("the kit's scope cannot hold a missing value, so leave out the feature `skipped-result`")
     if loop.result is None:
         return []
     collects = isinstance(loop, ForEach) and loop.collect
