@@ -20,6 +20,7 @@ from loopcheck.kit.hooks import Failure
 from loopcheck.kit.ledger import record_from
 from loopcheck.kit.scope import pending
 from loopcheck.kit.session import AsyncSession
+from loopcheck.one_core import on_one_core
 from loopcheck_strategies.case import Options
 from loopcheck_strategies.workflow import Workflow
 
@@ -70,7 +71,7 @@ class _ClientSession(AsyncSession):
 
     async def _call(self, name: str, *arguments: object) -> Any:
         method = getattr(self._client, name)
-        with engine_errors():
+        with on_one_core(), engine_errors():
             result = method(*arguments)
             return await result if isawaitable(result) else result
 

@@ -34,6 +34,7 @@ from loopcheck.contract.adapter import Session
 from loopcheck.contract.messages import Answer, Outcome, Pending, Record, View
 from loopcheck.contract.probe import Probe
 from loopcheck.errors import EngineCrash, StepFailed
+from loopcheck.one_core import on_one_core
 from loopcheck_strategies.values import Json, copied
 
 # It warns of each class of the workflow's own that a checkpoint holds.
@@ -59,6 +60,7 @@ def _blaming_langgraph() -> Iterator[None]:
 
 class LangGraphSession(Session):
     @_blaming_langgraph()
+    @on_one_core()
     def __init__(self, source: GraphSource, code: CodeType, probe: Probe, saved: str | None) -> None:
         self._source = source
         self._options = options = source.options
@@ -167,6 +169,7 @@ class LangGraphSession(Session):
         config: Config = self._client.state(run).config if self._options["checkpoint_id"] else thread(run)
         return config
 
+    @on_one_core()
     def _request(self, run: str, message: Any, config: Config) -> Outcome:
         self._run, notes, heard, labels = run, self._notes[run], Overheard(), self._source.labels
         try:
