@@ -7,28 +7,37 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Final
 
 import loopcheck
 from benchmarks import workflows
+from benchmarks.gate import ROOT
 from benchmarks.work import AGAIN, STOP
 from loopcheck.reporting.html import render_html
+from loopcheck_strategies.actions import move
+from loopcheck_strategies.capabilities import ACTION_FEATURES
+from loopcheck_strategies.case import Case, Script
+from loopcheck_strategies.workflow import Ask, Block, Task, Workflow
 
 _LOOPCHECK: Final = ("-m", "loopcheck")
 _SLOW_TO_IMPORT: Final = {"loopcheck_engine", "langgraph", "graphon", "hypothesis", "deepdiff"}
 _FAULT: Final = "inner-outputs-lost"
+_SERVE: Final = shlex.join([sys.executable, *_LOOPCHECK, "serve"])
+_MODULES_OF_ENGINES: Final = {"llamaindex": "workflows", "adk": "google.adk", "agent-framework": "agent_framework"}
 
 
-def _python(folder: Path, *arguments: str) -> float:
+def _python(folder: Path, *arguments: str, may_find: bool = False) -> float:
     def children() -> float:
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return usage.ru_utime + usage.ru_stime
 
     before = children()
     done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True, check=False)
-    assert done.returncode == 0, f"{shlex.join(arguments)} failed:\n{done.stdout}{done.stderr}"
+    assert done.returncode in (0, int(may_find)), f"{shlex.join(arguments)} failed:\n{done.stdout}{done.stderr}"
     return children() - before
 
 
@@ -43,9 +52,27 @@ def _audit(folder: Path, nodes: int) -> float:
     return _python(folder, *_LOOPCHECK, "audit", "forms.json")
 
 
-def _over_the_protocol(folder: Path, cases: int) -> float:
-    serve = shlex.join([sys.executable, *_LOOPCHECK, "serve"])
-    return _python(folder, *_LOOPCHECK, "run", "--exec", serve, "--cases", str(cases))
+def _audit_app(folder: Path, asks: int) -> float:
+    app, orders = ROOT / "examples/audit/refunds.py", json.dumps({"orders": [f"A{number}" for number in range(asks)]})
+    return _python(folder, *_LOOPCHECK, "audit", f"{app}:graph", "--input", orders, "--answer", "yes", may_find=True)
+
+
+def _campaign(options: tuple[str, ...], folder: Path, cases: int) -> float:
+    return _python(folder, *_LOOPCHECK, "run", *options, "--cases", str(cases), may_find="--engine" in options)
+
+
+def _actions(folder: Path, cases: int) -> float:
+    profile = f"import loopcheck\n\nALL = loopcheck.Profile(always={ACTION_FEATURES!r})\n"
+    (folder / "actions.py").write_text(profile)
+    return _campaign(("--strategy", "actions:ALL"), folder, cases)
+
+
+def _export(folder: Path, steps: int) -> float:
+    """A bare None is the shortest way to make LangGraph fail."""
+    body: Block = (*(Task(f"task{number}") for number in range(1, steps)), Ask("ask1"))
+    case = Case(Workflow(body), Script({"ask1": (None,)}, (move("bare"),)))
+    (folder / "case.json").write_text(loopcheck.dump_case(case))
+    return _python(folder, *_LOOPCHECK, "export", "case.json", "--engine", "langgraph")
 
 
 def _plugin(folder: Path, cases: int) -> float:
@@ -65,9 +92,19 @@ def _html(folder: Path, findings: int) -> float:
 _COMMANDS: Final[dict[str, tuple[Callable[[Path, int], float], int, str]]] = {
     "play": (_play, 10, "turns"),
     "audit": (_audit, 10, "nodes"),
-    "run --exec": (_over_the_protocol, 100, "cases"),
+    "audit of a LangGraph app": (_audit_app, 5, "asks"),
+    "export to LangGraph": (_export, 10, "steps"),
+    "run": (partial(_campaign, ()), 500, "cases"),
+    "run with every action": (_actions, 500, "cases"),
+    "run --exec": (partial(_campaign, ("--exec", _SERVE)), 100, "cases"),
+    "run --against": (partial(_campaign, ("--against", _SERVE)), 100, "cases"),
     "pytest plugin": (_plugin, 500, "cases"),
     "HTML report": (_html, 10, "findings"),
+    **{
+        f"run --engine {engine}": (partial(_campaign, ("--engine", engine)), 15, "cases")
+        for engine, module in _MODULES_OF_ENGINES.items()
+        if find_spec(module.partition(".")[0]) and find_spec(module)
+    },
 }
 
 

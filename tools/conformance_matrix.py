@@ -31,7 +31,6 @@ def main() -> None:
         "",
         "Each column is one `loopcheck run --engine NAME --out DIR` with the default settings. The page is made by",
         "`python tools/conformance_matrix.py DIR...`. *n/a* means that the engine gives no evidence for the invariant.",
-        "A column with fewer than 500 cases was cut short, because that engine is slow on long runs.",
         "One bug can give several findings, and a rare one can escape a campaign of this size.",
         "",
         *matrix(reports),

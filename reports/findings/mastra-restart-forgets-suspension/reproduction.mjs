@@ -1,4 +1,5 @@
-// @mastra/core 1.85.0: the process dies just after resume() has claimed a run, and restart() forgets where it waited.
+// @mastra/core 1.85.0: the process dies just after resume() has claimed a run, and restart()
+// forgets where the run waited.
 import assert from "node:assert/strict";
 import { Mastra } from "@mastra/core/mastra";
 import { InMemoryStore } from "@mastra/core/storage";
@@ -11,8 +12,8 @@ const schemas = { inputSchema: z.any(), outputSchema: z.any() };
 const workflow = (id) => createWorkflow({ id, ...schemas });
 let ran = [];
 const task = (id) => createStep({ id, ...schemas, execute: async () => ran.push(id) });
-const ask = (id, more) =>
-  createStep({ id, ...schemas, ...more, execute: async ({ resumeData, suspend }) => resumeData ?? suspend({}) });
+const execute = async ({ resumeData, suspend }) => resumeData ?? suspend({});
+const ask = (id, more) => createStep({ id, ...schemas, ...more, execute });
 
 async function boot(build, rows = []) {
   const [main, storage] = [build(workflow("main")).commit(), new InMemoryStore()];
@@ -22,7 +23,7 @@ async function boot(build, rows = []) {
   return { store, run: await main.createRun({ runId: "run" }) };
 }
 
-/** Gives a new process what is stored after the first write of a resume, restarts the run, and answers again. */
+/** A new process gets what the first write of a resume stored, restarts, and answers again. */
 async function recovered(build, step) {
   const { store, run } = await boot(build);
   await run.start({ inputData: [1] });
@@ -36,16 +37,17 @@ async function recovered(build, step) {
   const next = await boot(build, JSON.parse(await stored.promise));
   ran = [];
   const { status, error } = await next.run.restart();
-  const end = status === "suspended" ? await next.run.resume({ step, resumeData: "yes" }).catch(String) : error?.message;
+  const again = () => next.run.resume({ step, resumeData: "yes" }).catch(String);
+  const end = status === "suspended" ? await again() : error?.message;
   return `${end?.status ?? end}; tasks after the crash: ${ran.join() || "none"}`;
 }
 
-const always = async () => true;
+const arms = () => [task("charge"), ask("a")].map((step) => [async () => true, step]);
 const inner = () => workflow("inner").then(ask("a", { resumeSchema: z.enum(["yes"]) })).commit();
 assert.deepEqual(
   {
     parallel: await recovered((main) => main.parallel([ask("a"), ask("b")]), "a"),
-    branch: await recovered((main) => main.branch([[always, task("charge")], [always, ask("a")]]), "a"),
+    branch: await recovered((main) => main.branch(arms()), "a"),
     nested: await recovered((main) => main.foreach(inner()), ["inner", "a"]),
   },
   {

@@ -1,4 +1,5 @@
-// @mastra/core 1.85.0: the process dies while one item of a foreach is resumed, and restart() skips the other's ask.
+// @mastra/core 1.85.0: the process dies while one item of a foreach is resumed, and restart()
+// skips the other's ask.
 import assert from "node:assert/strict";
 import { Mastra } from "@mastra/core/mastra";
 import { InMemoryStore } from "@mastra/core/storage";
@@ -10,7 +11,8 @@ process.env.MASTRA_TELEMETRY_DISABLED = "1";
 const schemas = { inputSchema: z.any(), outputSchema: z.any() };
 
 async function boot(rows = []) {
-  const ask = createStep({ id: "ask", ...schemas, execute: async ({ resumeData, suspend }) => resumeData ?? suspend({}) });
+  const execute = async ({ resumeData, suspend }) => resumeData ?? suspend({});
+  const ask = createStep({ id: "ask", ...schemas, execute });
   const main = createWorkflow({ id: "main", ...schemas }).foreach(ask, { concurrency: 2 }).commit();
   const storage = new InMemoryStore();
   new Mastra({ workflows: { main }, storage, logger: false });
@@ -25,7 +27,8 @@ await first.run.start({ inputData: ["a", "b"] });
 
 // The second process dies after it has stored one snapshot of the resume.
 const second = await boot(await first.stored());
-const [persist, left] = [second.store.persistWorkflowSnapshot.bind(second.store), Promise.withResolvers()];
+const persist = second.store.persistWorkflowSnapshot.bind(second.store);
+const left = Promise.withResolvers();
 second.store.persistWorkflowSnapshot = async (snapshot) => {
   await persist(snapshot);
   left.resolve(await second.stored());
@@ -35,4 +38,4 @@ second.run.resume({ forEachIndex: 0, resumeData: "yes to a" });
 
 const third = await boot(await left.promise);
 const { status, result } = await third.run.restart();
-assert.equal(status, "suspended", `item b has no answer, but the run ended with ${JSON.stringify(result)}`);
+assert.equal(status, "suspended", `b has no answer, but the result is ${JSON.stringify(result)}`);
