@@ -141,6 +141,18 @@ def test_the_findings_of_a_dying_engine_do_not_depend_on_the_workers():
     assert (one.cases, one.coverage) == (80, two.coverage)
 
 
+def test_hangs_in_under_a_tenth_of_the_cases_do_not_stop_a_campaign():
+    class SeldomHanging(misbehaving.Meddling):
+        def on_resume(self, answers):
+            if answers[0].value == "hang":
+                time.sleep(1000)
+
+    profile = Profile(max_steps=2, pools={"words": ("hang", "a", "b")})
+    report = run(SeldomHanging(), cases=300, timeout=0.2, strategy=profile, corpus=False)
+    assert (report.cases, report.unfinished) == (300, None)
+    assert [(finding.violation.symptom, finding.failing_cases > 10) for finding in report.findings] == [("hang", True)]
+
+
 def test_a_campaign_stops_after_ten_hangs():
     class Hanging(misbehaving.Meddling):
         def on_resume(self, answers):

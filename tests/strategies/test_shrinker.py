@@ -10,7 +10,7 @@ from loopcheck_strategies.sizes import sizes_of
 from loopcheck_strategies.support import unsupported
 from loopcheck_strategies.traits import traits
 from loopcheck_strategies.validity import validate
-from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Ref, Workflow
+from loopcheck_strategies.workflow import Ask, Call, Condition, Const, ForEach, If, Ref, Subworkflow, Task, Workflow
 
 
 def asks_on_a_later_iteration(case):
@@ -121,3 +121,11 @@ def test_a_variable_that_nothing_reads_stays_if_the_failure_needs_it():
     body = (ForEach("each1", Const(["a", "b"]), (Ask("ask2"),)), Ask("ask3"))
     small = shrink(Case(Workflow(body, variables)), lambda case: 0.5 in case.workflow.variables.values())
     assert (small.workflow.variables, small.workflow.size) == ({"var1": 0.5}, 1)
+
+
+def test_suspects_keep_what_they_read_and_the_calls_that_lead_to_them():
+    sub = Subworkflow("sub1", (Task("task1"), Task("task2"), Ask("ask1"), Task("task3", (Ref("output", "task1"),))))
+    body = (Task("task4"), ForEach("each1", Const(["a"]), (Call("call1", "sub1", Const("x")), Ask("ask2"))))
+    tried = []
+    shrink(Case(Workflow(body, subworkflows=(sub,))), tried.append, suspects=[{"task3", "ask1"}])
+    assert {step.id for step in tried[0].workflow.steps()} == {"each1", "call1", "task1", "ask1", "task3"}

@@ -131,9 +131,8 @@ class Campaign:
                     self._follow_what_is_new_to(failure)
         # A known hang must not end the gate, or it could never be green. Only one that is everywhere does.
         self._stalls += scan.stalls
-        if self._new_stalls >= max(_MAX_STALLS, report.cases / 10) or self._stalls >= max(
-            _MAX_STALLS, report.cases / 2
-        ):
+        shares = ((self._new_stalls, 0.1), (self._stalls, 0.5))
+        if any(stalls >= max(_MAX_STALLS, share * report.cases) for stalls, share in shares):
             self._stop(f"the campaign stopped after {self._stalls} cases hung or ran out of memory")
 
     def _follow_unwaived(self, leads: Iterable[Lead]) -> bool:
