@@ -17,6 +17,7 @@ _METHOD: Final = f"""# Real bugs
 Each past bug among the [findings](findings/README.md) names a broken release and the one that fixed it. For each such
 pair, a default campaign runs on the broken release `--against` the fixed one, and stops at its first finding or after
 {MAX_CASES:,} cases. It is told nothing of the bug. A pair may differ by several bugs, and the first that shows counts.
+The bugs are those that loopcheck has published, so the benchmark says how soon it finds them, and not what it misses.
 
 CPU seconds cover both builds, from their start until the telling case has been judged. Version 0.1.0 has no
 `--against`, so its cases are run one by one, and a signature counts if only the broken release shows it, seven times
