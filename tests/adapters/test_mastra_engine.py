@@ -24,7 +24,7 @@ from loopcheck_strategies.analysis import amendable_asks
 from loopcheck_strategies.capabilities import ACTION_FEATURES, AGENT_FEATURES
 from loopcheck_strategies.case import Script
 from loopcheck_strategies.grammar import Grammar
-from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Parallel, Ref, Reply, Task, Workflow
+from loopcheck_strategies.workflow import Ask, Condition, Const, ForEach, If, Parallel, Ref, Reply, Set, Task, Workflow
 
 pytestmark = pytest.mark.engines
 
@@ -100,6 +100,17 @@ def test_a_crash_in_a_task_of_a_nested_workflow_repeats_only_that_task(mastra):
         (None, ["task2"]),
     ]
     assert examination.violations == []
+
+
+@pytest.mark.parametrize(
+    "crash", [CrashRequest("task"), *(CrashRequest("write", nth) for nth in range(1, 6))], ids=repr
+)
+def test_an_amendment_is_made_once_across_a_crash(mastra, crash):
+    reads = (Ref("variable", "var1"),)
+    body = (Ask("ask1"), Task("task1", reads), Set("set1", "var1", Const("later")), Ask("ask2"), Task("task2", reads))
+    moves = ((AmendVariable("ask1", "var1", "amended"), crash, *move()), move())
+    case = Case(Workflow(body, {"var1": "first"}), Script(moves=moves, options={"variables": "request-context"}))
+    assert [violation.sentence for violation in loopcheck.examine(case, mastra).violations] == []
 
 
 def test_a_changed_input_fails_only_its_own_run_and_only_at_the_end(mastra):

@@ -81,7 +81,11 @@ export class MastraSession {
   async recover(runId) {
     const run = await this.#run(runId);
     const { status } = await this.workflow.getWorkflowRunById(runId);
-    return status === "running" ? this.#awaited(run, "restart", {}) : this.#standing(run);
+    const waitedAt = JSON.stringify(this.#paths[runId]);
+    const outcome = await (status === "running" ? this.#awaited(run, "restart", {}) : this.#standing(run));
+    // An amendment came with the answer, so it is sent again only if that is.
+    if (JSON.stringify(this.#paths[runId]) !== waitedAt) delete this.#amendments[runId];
+    return outcome;
   }
 
   async amend(runId, variable, value) {
