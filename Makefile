@@ -41,7 +41,7 @@ $(BIN)/python:
 $(VENV)/.run: EXTRAS :=
 $(VENV)/.test: EXTRAS := [dev,langgraph,dask]
 $(VENV)/.engines: EXTRAS := [dev,langgraph,dask,graphon,llamaindex,adk,agent-framework,bench]
-$(VENV)/.bench: EXTRAS := [bench]
+$(VENV)/.bench: EXTRAS := [bench,langgraph]
 $(VENV)/.run $(VENV)/.test $(VENV)/.engines $(VENV)/.bench: pyproject.toml constraints.txt | $(BIN)/python
 	$(INSTALL) ".$(EXTRAS)"
 	touch $@
