@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from math import prod
-from statistics import fmean
 from typing import Final, Literal, TypeAlias, get_args
 
 from loopcheck_strategies.declared import Count, Ordered, conform
@@ -140,7 +139,8 @@ class Capabilities:
     def share_with(self, feature: Feature) -> float:
         """The share of cases whose options leave the feature in force."""
         condition = self.only_with.get(feature, {})
-        return prod(fmean(value in values for value in self.options[name]) for name, values in condition.items())
+        allowed = ([value in values for value in self.options[name]] for name, values in condition.items())
+        return prod(sum(each) / len(each) for each in allowed)
 
     def banned_inside(self, container: Feature) -> frozenset[Feature]:
         """A ban on `stop` is for the container's own stops. Any other holds at every depth."""

@@ -1,5 +1,5 @@
 import sys
 from pathlib import Path
 
-# benchmarks/ is not installed.
+# benchmarks/ and tools/ are not installed.
 sys.path.append(str(Path(__file__).parents[2]))

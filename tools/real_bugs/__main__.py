@@ -10,16 +10,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Final
 
+from benchmarks.gate import ROOT, SOURCE_ROOTS
 from tools.real_bugs.page import Results, key_of, page
 from tools.real_bugs.releases import Pair, Release, published_pairs
 from tools.real_bugs.trial import Exposed
 
-_PROJECT: Final = Path(__file__).parents[2]
-_RESULTS: Final = _PROJECT / "reports/real-bugs.json"
+_RESULTS: Final = ROOT / "reports/real-bugs.json"
 
 
 def _trial(pair: Pair, seed: int, cache: Path, source: Path) -> Exposed | None:
-    roots = [source / root for root in ("harness", "strategies", "reference_engine")]
+    roots = [source / root for root in SOURCE_ROOTS.values()]
     base = Release(pair.engine, pair.fixed, cache).running(roots, "-m", "loopcheck", "serve", "--engine", pair.engine)
     script = str(Path(__file__).with_name("trial.py"))
     command = Release(pair.engine, pair.broken, cache).running(roots, "-P", script, pair.engine, base, str(seed))
@@ -32,7 +32,7 @@ def _trial(pair: Pair, seed: int, cache: Path, source: Path) -> Exposed | None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cache", type=Path, help="a folder in which the releases are installed, and kept")
-    parser.add_argument("--source", type=Path, default=_PROJECT, help="another clone of loopcheck to measure")
+    parser.add_argument("--source", type=Path, default=ROOT, help="another clone of loopcheck to measure")
     parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
     cache, source, pairs = arguments.cache.resolve(), arguments.source.resolve(), published_pairs()

@@ -1,13 +1,11 @@
 """The benchmark of real bugs takes its pairs from the findings' pages, and its page from its figures."""
 
 import json
-import sys
 
-from shorthand import ROOT
-
-sys.path.append(str(ROOT))
 from tools.real_bugs.page import key_of, page
 from tools.real_bugs.releases import Pair, published_pairs
+
+from shorthand import ROOT
 
 
 def test_a_pair_is_the_last_broken_release_and_the_first_fixed_one(tmp_path):
